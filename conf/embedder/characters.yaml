@@ -1,0 +1,3 @@
+# As features, with a CNN over the characters.
+name: characters
+characters: true

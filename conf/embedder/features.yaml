@@ -1,0 +1,2 @@
+# The word table, with shape, prefix and suffix.
+name: features

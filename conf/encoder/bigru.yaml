@@ -1,0 +1,4 @@
+name: bigru
+class: RecurrentEncoder
+cell: gru
+bidirectional: true

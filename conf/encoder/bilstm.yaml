@@ -1,0 +1,4 @@
+name: bilstm
+class: RecurrentEncoder
+cell: lstm
+bidirectional: true

@@ -1,0 +1,4 @@
+name: birnn
+class: RecurrentEncoder
+cell: rnn
+bidirectional: true

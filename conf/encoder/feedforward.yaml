@@ -1,0 +1,3 @@
+# Each word on its own.
+name: feedforward
+class: FeedforwardEncoder

@@ -1,0 +1,4 @@
+name: gru
+class: RecurrentEncoder
+cell: gru
+bidirectional: false

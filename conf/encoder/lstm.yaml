@@ -1,0 +1,4 @@
+name: lstm
+class: RecurrentEncoder
+cell: lstm
+bidirectional: false

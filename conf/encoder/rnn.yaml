@@ -1,0 +1,4 @@
+name: rnn
+class: RecurrentEncoder
+cell: rnn
+bidirectional: false

@@ -1,0 +1,2 @@
+name: cross_entropy
+class: CrossEntropy

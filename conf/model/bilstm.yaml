@@ -1,0 +1,7 @@
+# @package _global_
+# A BiLSTM with a softmax for each token.
+defaults:
+  - override /encoder: bilstm
+  - override /decoder: softmax
+
+model: bilstm

@@ -1,0 +1,8 @@
+# @package _global_
+# The default: it needs no vectors, and suits any language or domain.
+defaults:
+  - override /embedder: characters
+  - override /encoder: bilstm
+  - override /decoder: crf
+
+model: bilstm_crf

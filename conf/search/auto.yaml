@@ -1,0 +1,2 @@
+# The decoder's best search.
+method: auto

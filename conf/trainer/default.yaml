@@ -1,0 +1,14 @@
+# Any other argument of Lightning's Trainer can be set too: trainer.limit_train_batches=10
+max_epochs: 20
+accelerator: auto
+devices: 1 # more than one trains with DDP
+num_nodes: 1
+strategy: auto
+precision: auto # bf16-mixed on a CPU that has it natively, otherwise 32-true
+gradient_clip_val: 5.0
+logger: true # TensorBoard, in the run's folder
+enable_progress_bar: true
+num_sanity_val_steps: 0
+enable_model_summary: false
+enable_checkpointing: false # the run keeps its own best model and last checkpoint
+use_distributed_sampler: false # the DataModule shares out the batches

@@ -1,0 +1,2 @@
+# No pretrained vectors, unless vectors.path names a file.
+url: null

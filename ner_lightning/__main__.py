@@ -1,0 +1,3 @@
+from ner_lightning.cli.main import main
+
+main()

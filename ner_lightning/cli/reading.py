@@ -1,0 +1,34 @@
+"""The flags of every command that reads a labelled file."""
+
+import argparse
+import sys
+
+from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.options import FORMATS, SEPARATORS, ReadOptions, parse_labels
+
+
+def add_reading_flags(parser: argparse.ArgumentParser, tags: bool = True) -> None:
+    group = parser.add_argument_group("reading (only needed where the file leaves it open)")
+    group.add_argument("--encoding", default="utf-8", help="the file's encoding (default: utf-8)")
+    group.add_argument("--separator", choices=SEPARATORS, help="between columns")
+    group.add_argument("--token-column", metavar="COLUMN", help="a number from 1, a name or a key")
+    if tags:
+        group.add_argument("--tag-column", metavar="COLUMN", help="the same, or none")
+        group.add_argument("--labels", help="names of integer tags: O,B-PER,... or a file of them")
+        group.add_argument("--format", choices=FORMATS, default="auto")
+
+
+def read_options(flags: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(
+        flags.encoding,
+        parse_labels(getattr(flags, "labels", None)),
+        getattr(flags, "format", "auto"),
+        flags.separator,
+        flags.token_column,
+        getattr(flags, "tag_column", None),
+    )
+
+
+def say_remarks(corpus: Corpus) -> None:
+    for remark in corpus.remarks():
+        print(remark, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Labelled text: its types, readers, writers and checks. No torch."""

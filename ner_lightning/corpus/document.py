@@ -1,0 +1,104 @@
+"""What every reader yields: documents of sentences with spans."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """An entity over `tokens[start:end]`, or over `text[start:end]` before tokenising."""
+
+    start: int
+    end: int
+    label: str
+
+
+class Sentence(NamedTuple):
+    tokens: Sequence[str]
+    spans: Sequence[Span] = ()
+    line: int = 0  # where it starts in its file
+
+    def phrase(self, span: Span) -> str:
+        return " ".join(self.tokens[span.start : span.end])
+
+
+Document = Sequence[Sentence]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One file. Where it marks no documents, each sentence is a document of its own."""
+
+    source: str
+    documents: Sequence[Document]
+    format: str = ""
+    scheme: str | None = None  # None: the file has no tags
+    from_text: bool = False  # our splitter made the tokens
+    repairs: Sequence[int] = ()  # lines of entities whose tags were ill-formed
+    nested: int = 0  # spans left out because they lie in or across another
+    notes: Sequence[str] = field(default_factory=list)  # other things to say aloud
+
+    @property
+    def tagged(self) -> bool:
+        return self.scheme is not None
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for document in self.documents for sentence in document]
+
+    @property
+    def has_documents(self) -> bool:
+        return len(self.documents) < len(self.sentences)
+
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        return Counter(token for sentence in self.sentences for token in sentence.tokens)
+
+    @cached_property
+    def type_counts(self) -> Counter[str]:
+        return Counter(span.label for sentence in self.sentences for span in sentence.spans)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal tokens, spans and documents, whatever format they came in."""
+        digest = hashlib.sha256()
+        for document in self.documents:
+            for tokens, spans, _ in document:
+                digest.update("\0".join([*tokens, *map(str, map(tuple, spans)), "\n"]).encode())
+            digest.update(b"\1")
+        return digest.hexdigest()[:16]
+
+    def spelled_like(self, types: Iterable[str]) -> "Corpus":
+        """Make types that differ only in letter case one type; the first spelling wins."""
+        spelling: dict[str, str] = {}
+        for name in [*types, *self.type_counts]:
+            spelling.setdefault(name.casefold(), name)
+        renamed = {name: spelling[name.casefold()] for name in self.type_counts}
+        changes = [f"{old} as {new}" for old, new in renamed.items() if old != new]
+        if not changes:
+            return self
+        return replace(
+            self,
+            documents=[[_rename(s, renamed) for s in document] for document in self.documents],
+            notes=[*self.notes, f"types that differ only in case: read {', '.join(changes)}"],
+        )
+
+    def remarks(self) -> list[str]:
+        """Everything that reading changed or left out, a line each."""
+        remarks = list(self.notes)
+        if self.repairs:
+            lines = ", ".join(map(str, self.repairs[:10])) + ", ..." * (len(self.repairs) > 10)
+            remarks.append(
+                f"repaired {len(self.repairs)} ill-formed {self.scheme} sequence(s) "
+                f"as conlleval reads them (line {lines})"
+            )
+        if self.nested:
+            remarks.append(f"left out {self.nested} nested or overlapping span(s), kept the outer")
+        return [f"{self.source}: {remark}" for remark in remarks]
+
+
+def _rename(sentence: Sentence, names: Mapping[str, str]) -> Sentence:
+    return sentence._replace(spans=[s._replace(label=names[s.label]) for s in sentence.spans])

@@ -1,0 +1,58 @@
+"""Bytes to lines of text, for every reader."""
+
+import codecs
+import io
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from ner_lightning.corpus.limits import MAX_LINE
+from ner_lightning.errors import NerError, bad_line
+
+STDIN = "-"
+SURROGATE = re.compile("[\ud800-\udfff]")
+_ENCODING_REMEDY = "name its encoding with data.encoding or --encoding (such as cp1252 or utf-16)"
+
+
+def source_name(path: str | Path) -> str:
+    return "standard input" if str(path) == STDIN else str(path)
+
+
+def read_lines(path: str | Path, encoding: str, keep_ends: bool = False) -> Iterator[str]:
+    """Stream a file, or standard input for "-". Only LF, CRLF and CR end a line."""
+    if str(path) == STDIN:
+        yield from decode_lines(sys.stdin.buffer, source_name(path), encoding, keep_ends)
+        return
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            yield from decode_lines(stream, str(path), encoding, keep_ends)
+    except OSError as error:
+        raise NerError(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def decode_lines(
+    stream: IO[bytes],
+    source: str,
+    encoding: str,
+    keep_ends: bool = False,
+    remedy: str = _ENCODING_REMEDY,
+) -> Iterator[str]:
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        # Undecodable bytes become surrogates, so that the error can name their line.
+        text = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
+    except LookupError:
+        raise NerError(f"{encoding!r} is not a text encoding; try utf-8 or cp1252") from None
+    number = 0
+    try:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                raise bad_line(source, number, f"over {MAX_LINE:,} characters; split the line")
+            if "\0" in line or (not line.isascii() and SURROGATE.search(line)):
+                raise bad_line(source, number, f"not {encoding} text; {remedy}")
+            yield line if keep_ends else line.rstrip("\r\n")
+    except UnicodeError:
+        raise bad_line(source, number + 1, f"not {encoding} text; {remedy}") from None

@@ -1,0 +1,41 @@
+"""What a user can say about a file when the file itself leaves it open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ner_lightning.corpus.lines import read_lines
+from ner_lightning.errors import bad_choice
+
+FORMATS = ("auto", "columns", "json")
+SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str = "utf-8"
+    labels: Sequence[str] | None = None  # the names of integer tags, from 0 up
+    format: str = "auto"
+    separator: str | None = None
+    token_column: str | None = None  # a number from 1, a header's name or a JSON key
+    tag_column: str | None = None  # the same, or "none"
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise bad_choice("format", self.format, FORMATS)
+        if self.separator is not None and self.separator not in SEPARATORS:
+            raise bad_choice("separator", self.separator, SEPARATORS)
+
+
+def parse_labels(labels: str | Sequence[str] | None) -> tuple[str, ...] | None:
+    """Names of integer tags, from a list, a comma-separated string or a file of them."""
+    if not isinstance(labels, str):
+        return None if labels is None else tuple(map(str, labels))
+    if "," not in labels and Path(labels).expanduser().is_file():
+        labels = ",".join(read_lines(labels, "utf-8"))
+    return tuple(name for part in labels.split(",") if (name := part.strip(" []'\"")))
+
+
+def setting(name: str) -> str:
+    """An option as training and the other commands spell it, for messages."""
+    return f"data.{name} or --{name.replace('_', '-')}"

@@ -1,0 +1,57 @@
+"""Tag schemes: spans to tags and back."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ner_lightning.corpus.document import Span
+
+# The prefixes of an entity's first, inner and last token, and of a one-token entity.
+SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "bioes": "BIES", "bmes": "BMES", "bilou": "BILU"}
+
+PREFIXED = re.compile(r"([BIESMLU])[-_](.+)", re.IGNORECASE)
+_ROLES = {"M": "I", "L": "E", "U": "S"}
+
+Tag = tuple[str, str]  # role (one of BIESO) and type
+OUTSIDE: Tag = ("O", "")
+
+
+def to_role(prefix: str) -> str:
+    return _ROLES.get(prefix, prefix)
+
+
+def decode(tags: Iterable[Tag]) -> list[Span]:
+    """Read spans as conlleval does: a tag that continues no entity starts a new one."""
+    spans = []
+    start, current, position = 0, "", -1
+    for position, (role, label) in enumerate(tags):
+        if current and (label != current or role in "BS"):
+            spans.append(Span(start, position, current))
+            current = ""
+        if label:
+            if not current:
+                start, current = position, label
+            if role in "ES":
+                spans.append(Span(start, position + 1, current))
+                current = ""
+    if current:
+        spans.append(Span(start, position + 1, current))
+    return spans
+
+
+def from_tags(tags: Iterable[str]) -> list[Span]:
+    """Spans of cleanly spelled tags in any scheme with prefixes."""
+    return decode((to_role(tag[0]), tag[2:]) for tag in tags)
+
+
+def to_tags(spans: Sequence[Span], length: int, scheme: str = "iob2") -> list[str]:
+    first, inner, last, single = SCHEMES[scheme]
+    tags = ["O"] * length
+    for start, end, label in spans:
+        if end - start == 1:
+            tags[start] = f"{single}-{label}"
+        else:
+            middle = [f"{inner}-{label}"] * (end - start - 2)
+            tags[start:end] = [f"{first}-{label}", *middle, f"{last}-{label}"]
+        if scheme == "iob1" and start and tags[start - 1][2:] == label:
+            tags[start] = f"B-{label}"
+    return tags

@@ -1,0 +1,153 @@
+"""From tokens with tags as a file spells them to spans, judged on the whole file."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ner_lightning.corpus.document import Corpus, Sentence, Span
+from ner_lightning.corpus.limits import MAX_TYPES
+from ner_lightning.corpus.options import ReadOptions, setting
+from ner_lightning.corpus.schemes import OUTSIDE, PREFIXED, Tag, decode, to_role
+from ner_lightning.errors import NerError, bad_line, quote
+
+_SUFFIXED = re.compile(r"(.+)-([BIES])")
+_TYPE = re.compile(r"[^\[\]{}\t\r\n]*[^\W\d_][^\[\]{}\t\r\n]*")
+_MAX_TAG = 200  # characters
+UNTYPED = "ENTITY"  # the type in a file whose tags are just B, I and O
+
+
+class TaggedSentence(NamedTuple):
+    tokens: list[str]
+    tags: list[str] | None
+    lines: Sequence[int]  # of each token
+    starts_document: bool = False
+
+
+def too_many_types(source: str, line: int) -> NerError:
+    return bad_line(
+        source,
+        line,
+        f"more than {MAX_TYPES} entity types; if the tags are elsewhere, "
+        f"set {setting('tag_column')}",
+    )
+
+
+class _Inventory(dict[str, Tag]):
+    """Every spelling of a tag that a file uses, with its reading."""
+
+    def __init__(self, source: str, labels: Sequence[str] | None) -> None:
+        self.source, self.labels = source, labels
+        self.prefixes: set[str] = set()
+        self.types: set[str] = set()
+        self.bare: list[tuple[int, str]] = []  # line and spelling of tags without a prefix
+        self.inner: dict[str, int] = {}  # how many nested spans start at a tag like I-A|U-B
+
+    def add(self, spelling: str, line: int) -> None:
+        outer, *inner = self._name(spelling.strip(), line).split("|")
+        if starts := sum(tag[:1] in ("B", "U", "S") for tag in inner):
+            self.inner[spelling] = starts
+        if outer in ("O", "o"):
+            self[spelling] = OUTSIDE
+            return
+        if match := PREFIXED.fullmatch(outer):
+            prefix, label = match[1].upper(), match[2].strip()
+        elif match := _SUFFIXED.fullmatch(outer):
+            label, prefix = match.groups()
+        elif outer.upper() in ("B", "I", "E", "S"):
+            prefix, label = outer.upper(), UNTYPED
+        else:
+            prefix, label = "", outer
+            self.bare.append((line, spelling))
+        if not label or len(label) > _MAX_TAG or not (prefix or _TYPE.fullmatch(label)):
+            raise self.not_a_tag(line, spelling)
+        self.prefixes.add(prefix)
+        self.types.add(label.casefold())
+        if len(self.types) > MAX_TYPES:
+            raise too_many_types(self.source, line)
+        self[spelling] = (to_role(prefix or "I"), label)
+
+    def _name(self, tag: str, line: int) -> str:
+        if not (tag.isascii() and tag.isdigit() and len(tag) < 10):
+            return tag
+        if self.labels is None:
+            problem = (
+                f"the tag {tag} is a number; write the letter O outside entities, or name "
+                f"integer tags in order with {setting('labels')} (O,B-PER,I-PER,...)"
+            )
+        elif int(tag) >= len(self.labels):
+            problem = f"tag {tag} is beyond the {len(self.labels)} names in {setting('labels')}"
+        else:
+            return self.labels[int(tag)]
+        raise bad_line(self.source, line, problem)
+
+    def not_a_tag(self, line: int, spelling: str) -> NerError:
+        problem = f"{quote(spelling)} is not a tag" if spelling.strip() else "the tag is missing"
+        return bad_line(self.source, line, f"{problem}; write O or a tag such as B-PER")
+
+
+def assemble(
+    source: str, form: str, rows: Iterable[TaggedSentence], options: ReadOptions
+) -> Corpus:
+    """Decode a file's sentences, name its scheme and find its ill-formed sequences."""
+    inventory = _Inventory(source, options.labels)
+    words: dict[str, str] = {}  # one string for each distinct word, to save memory
+    sentences, starts, nested = [], [], 0
+    edges = _Edges()
+    untagged: list[int] = []
+    for tokens, tags, lines, starts_document in rows:
+        spans: list[Span] = []
+        if tags is None:
+            untagged.append(lines[0])
+        else:
+            try:
+                read = list(map(inventory.__getitem__, tags))
+            except KeyError:
+                for tag, line in zip(tags, lines, strict=True):
+                    if tag not in inventory:
+                        inventory.add(tag, line)
+                read = list(map(inventory.__getitem__, tags))
+            if spans := decode(read):
+                edges.add(spans, read, lines)
+            if inventory.inner:
+                nested += sum(inventory.inner.get(tag, 0) for tag in tags)
+        if starts_document:
+            starts.append(len(sentences))
+        sentences.append(Sentence(list(map(words.setdefault, tokens, tokens)), spans, lines[0]))
+
+    if untagged and len(untagged) < len(sentences):
+        raise bad_line(source, untagged[0], "no tags here, though other sentences have them")
+    if inventory.bare and len(inventory.prefixes) > 1:
+        raise inventory.not_a_tag(*inventory.bare[0])
+    scheme, repairs = (None, []) if untagged else edges.judge(inventory.prefixes)
+    cuts = sorted({0, *starts, len(sentences)}) if starts else range(len(sentences) + 1)
+    documents = [sentences[cuts[i] : cuts[i + 1]] for i in range(len(cuts) - 1)]
+    return Corpus(source, documents, form, scheme, repairs=repairs, nested=nested)
+
+
+class _Edges:
+    """How a file's entities open and close, which tells its scheme."""
+
+    def __init__(self) -> None:
+        self.opened_inside: list[int] = []  # lines; ill-formed except in IOB1
+        self.needless_begins = 0  # B- tags that separate no neighbours; IOB1 has none
+        self.unclosed: list[int] = []  # lines; ill-formed where entities have end tags
+
+    def add(self, spans: list[Span], tags: list[Tag], lines: Sequence[int]) -> None:
+        for start, end, label in spans:
+            if tags[start][0] in "IE":
+                self.opened_inside.append(lines[start])
+                continue
+            if not start or tags[start - 1][1] != label:
+                self.needless_begins += 1
+            if tags[end - 1][0] in "BI":
+                self.unclosed.append(lines[start])
+
+    def judge(self, prefixes: set[str]) -> tuple[str, list[int]]:
+        if prefixes == {""}:
+            return "IO without prefixes", []
+        if prefixes & set("ESMLU"):
+            name = "BILOU" if prefixes & set("LU") else "BMES" if "M" in prefixes else "BIOES"
+            return name, sorted(self.opened_inside + self.unclosed)
+        if len(self.opened_inside) > 10 * self.needless_begins:
+            return "IOB1", []
+        return "IOB2", self.opened_inside

@@ -1,0 +1,66 @@
+"""Sentences to JSON Lines and CoNLL columns."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ner_lightning.corpus.document import Corpus, Sentence, Span
+from ner_lightning.corpus.layout import DOCUMENT_MARK
+from ner_lightning.corpus.schemes import to_tags
+from ner_lightning.errors import bad_line, quote
+
+DOCUMENT_START = "-DOCSTART-\tO\n\n"
+_SPACE = re.compile(r"\s")
+_UNFIT_FOR_COLUMNS = re.compile(r"[\t\r\n\0]|^$|^ +[^ ]|[^ ] +$|^\ufeff")
+
+
+def json_line(record: object) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def to_json_lines(corpus: Corpus, scheme: str, numbered: bool = False) -> Iterator[str]:
+    """One record a sentence; with `numbered`, each says which document it belongs to."""
+    for number, document in enumerate(corpus.documents, 1):
+        for tokens, spans, _ in document:
+            record: dict[str, object] = {"tokens": tokens}
+            if corpus.tagged:
+                record["ner_tags"] = to_tags(spans, len(tokens), scheme)
+            if numbered:
+                record["document"] = number
+            yield json_line(record)
+
+
+def column_rows(*columns: Sequence[str], separator: str = "\t") -> str:
+    return "\n".join(map(separator.join, zip(*columns, strict=True))) + "\n\n"
+
+
+def to_conll(corpus: Corpus, scheme: str) -> Iterator[str]:
+    """Tab-separated columns. A token that they cannot hold is refused before any is written."""
+    unfit = {w for w in corpus.word_counts if _UNFIT_FOR_COLUMNS.search(w) or DOCUMENT_MARK.match(w)}
+    for tokens, _, line in corpus.sentences if unfit else ():
+        for token in unfit.intersection(tokens):
+            problem = f"columns cannot hold the token {quote(token)}; convert to JSON Lines"
+            raise bad_line(corpus.source, line, problem)
+    marked = corpus.has_documents
+    for document in corpus.documents:
+        if marked:
+            yield DOCUMENT_START
+        for tokens, spans, _ in document:
+            tags = [to_tags(spans, len(tokens), scheme)] if corpus.tagged else []
+            yield column_rows(tokens, *tags)
+
+
+def to_conlleval(
+    sentences: Iterable[Sentence], predicted: Iterable[Sequence[Span]], tagged: bool
+) -> Iterator[str]:
+    """Token, gold tag (if any) and predicted tag. conlleval splits at white space, so white
+    space inside a token or a type is written as an underscore."""
+    for (tokens, gold, _), spans in zip(sentences, predicted, strict=True):
+        tags = [to_tags(each, len(tokens)) for each in ([gold, spans] if tagged else [spans])]
+        columns = [
+            [_SPACE.sub("_", cell) or "_" for cell in column]
+            if "" in column or _SPACE.search("".join(column))
+            else column
+            for column in (tokens, *tags)
+        ]
+        yield column_rows(*columns, separator=" ")

@@ -1,0 +1,1 @@
+"""Tokens to arrays: vocabularies, word features, vectors and batches. No torch."""

@@ -1,0 +1,120 @@
+"""Pretrained word vectors from GloVe, word2vec and fastText text files."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+import numpy as np
+
+from ner_lightning.corpus.download import fetch
+from ner_lightning.corpus.lines import decode_lines
+from ner_lightning.corpus.splits import file_stamp
+from ner_lightning.errors import NerError, bad_line
+from ner_lightning.features.arrays import Array
+from ner_lightning.features.words import canonical
+
+_BATCH = 10_000  # lines parsed at a time
+
+
+class WordVectors:
+    """A fixed table. A word is looked up as written, then in lower case; otherwise it is zero."""
+
+    def __init__(self, words: Sequence[str], table: Array) -> None:
+        """`table` is (len(words) + 1, D) in half precision; its last row is zero."""
+        self.words, self.table = words, table
+        # Reversed, so that the first of a repeated word wins.
+        self._rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
+
+    def rows(self, words: Sequence[str]) -> list[int]:
+        """The row of each canonical word, or -1."""
+        rows = self._rows
+        return [rows[word] if word in rows else rows.get(word.lower(), -1) for word in words]
+
+    def __call__(self, words: Sequence[str]) -> Array:
+        return self.table[self.rows(words)].astype(np.float32)
+
+
+def load_vectors(settings: Mapping[str, Any]) -> WordVectors | None:
+    """The vectors that the `vectors` group asks for."""
+    if settings["path"] is not None:
+        path = Path(settings["path"])
+    elif url := settings["url"]:
+        remedy = "set vectors.path=FILE, or vectors=none to train without vectors"
+        path = fetch(url, settings["sha256"], url.rpartition("/")[2], remedy)
+    else:
+        return None
+    return _cached(path, settings["member"], settings["limit"], *file_stamp(path))
+
+
+@lru_cache(maxsize=1)  # so that a sweep reads its vectors once
+def _cached(path: Path, member: str | None, limit: int | None, *_stamp: int) -> WordVectors:
+    return read_vectors(path, member, limit)
+
+
+def read_vectors(path: Path, member: str | None = None, limit: int | None = None) -> WordVectors:
+    remedy = "vectors must be a UTF-8 text file (plain, .gz or .zip), not a binary model"
+    try:
+        with ExitStack() as stack:
+            lines = decode_lines(_open(path, member, stack), str(path), "utf-8", remedy=remedy)
+            return _parse(str(path), lines, limit)
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise NerError(f"cannot read the vectors in {path}: {cause}; check the file") from error
+
+
+def _open(path: Path, member: str | None, stack: ExitStack) -> IO[bytes]:
+    if path.suffix.lower() == ".gz":
+        return cast(IO[bytes], stack.enter_context(gzip.open(path)))
+    if path.suffix.lower() != ".zip":
+        return stack.enter_context(path.open("rb"))
+    archive = stack.enter_context(zipfile.ZipFile(path))
+    names = [n for n in archive.namelist() if not n.endswith("/") and not n.startswith("__MACOSX")]
+    chosen = names if len(names) == 1 else [n for n in names if member in (n, n.split("/")[-1])]
+    if not chosen:
+        raise NerError(f"{path} holds {', '.join(names)}; choose one with vectors.member=NAME")
+    return stack.enter_context(archive.open(chosen[0]))
+
+
+def _parse(source: str, lines: Iterator[str], limit: int | None) -> WordVectors:
+    rows = ((n, row) for n, line in enumerate(lines, 1) if (row := line.replace("\t", " ").rstrip(" ")))
+    first = next(rows, None)
+    if first and (cells := first[1].split()) and len(cells) == 2 and "".join(cells).isdigit():
+        first = next(rows, None)  # word2vec's header: the count and the width
+    if first is None or " " not in first[1]:
+        raise NerError(f"{source}: no vectors found; each line needs a word and its numbers")
+    width = first[1].count(" ")
+    remaining = islice(chain([first], rows), limit)
+    words: list[str] = []
+    parts = []
+    while batch := list(islice(remaining, _BATCH)):
+        numbers = []
+        for _, row in batch:
+            word, _, rest = row.partition(" ")
+            if rest.count(" ") >= width:  # a few of GloVe's words hold spaces
+                word = row.rsplit(" ", width)[0]
+                rest = row[len(word) + 1 :]
+            words.append(canonical(word))
+            numbers.append(rest)
+        if (values := _numbers(numbers, width)) is None:
+            bad = next(i for i, rest in enumerate(numbers) if _numbers([rest], width) is None)
+            problem = f"expected a word and {width} finite numbers; mend or delete the line"
+            raise bad_line(source, batch[bad][0], problem)
+        parts.append(values)
+    # One scale for all files: fastText's numbers are a tenth the size of GloVe's.
+    scale = 0.7 / (float(np.sqrt(np.square(parts[0]).mean())) or 1)
+    scaled = [(part * scale).clip(-1e4, 1e4).astype(np.float16) for part in parts]
+    return WordVectors(words, np.concatenate([*scaled, np.zeros((1, width), np.float16)]))
+
+
+def _numbers(rows: list[str], width: int) -> Array | None:
+    try:
+        values = np.loadtxt(rows, np.float32, comments=None, ndmin=2) if all(rows) else np.zeros(0)
+    except ValueError:
+        return None
+    return values if values.shape == (len(rows), width) and np.isfinite(values).all() else None

@@ -1,0 +1,1 @@
+"""The network: embedders, encoders, decoders and losses. Torch, but no Lightning."""

@@ -1,0 +1,1 @@
+"""Scores, error analysis, comparisons of runs, plots and pages."""

@@ -1,0 +1,1 @@
+"""From scores to tag sequences and probabilities, for training and tagging alike. No torch."""

@@ -1,0 +1,86 @@
+"""Joins a decoder's scores to a search, for validation and tagging alike."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ner_lightning.features.arrays import Array, ranges, similar_lengths, starts_of
+from ner_lightning.search.edges import IMPOSSIBLE, FixedEdges
+from ner_lightning.search.histories import Histories
+from ner_lightning.search.labels import LabelSet
+from ner_lightning.search.lattice import EmissionLattice, HistoryLattice, Lattice, PriorLattice, RecurrentLattice, SoftmaxLattice
+
+# Runs one stage of the network, on torch or on its exported graph.
+RunStage = Callable[..., list[Array]]
+
+_BLOCK_SCORES = 4_000_000  # edge scores in a block, which bounds its memory
+
+
+def legal_edges(legal: Array, transitions: Array | float = 0.0) -> FixedEdges:
+    matrix = np.where(legal, transitions, IMPOSSIBLE).astype(np.float64)
+    matrix[-1, -1] = 0  # resting on the boundary is free
+    return FixedEdges(matrix)
+
+
+class Decoding:
+    def __init__(
+        self,
+        labels: LabelSet,
+        decoder: Mapping[str, Any],
+        search: Mapping[str, Any],
+        transitions: Array,
+        run: RunStage,
+    ) -> None:
+        """`transitions` (K + 1, K + 1) are the decoder's own, as `Decoder.transitions` has them."""
+        self.labels, self.search, self.run = labels, search, run
+        self.reverse = decoder.get("direction") == "backward"
+        legal = labels.legal.T if self.reverse else labels.legal
+        self.edges = legal_edges(legal, transitions if decoder["lattice"] == "crf" else 0)
+        self.block_tokens = max(1, _BLOCK_SCORES // legal.size)
+        self._lattice: Callable[..., Lattice]
+        match decoder["lattice"]:
+            case "softmax":
+                self._lattice = SoftmaxLattice
+            case "crf":
+                self._lattice = EmissionLattice
+            case "prior":
+                self._lattice = partial(PriorLattice, prior=decoder["alpha"] * transitions)
+            case "history":
+                histories = Histories(legal, decoder["order"])
+                self._lattice = partial(HistoryLattice, histories=histories)
+                # Each history has a hidden layer of its own, which outweighs its scores.
+                self.block_tokens = max(1, _BLOCK_SCORES // histories.following.size // 4)
+            case "recurrent":
+                advance, width = partial(run, "advance"), search.get("width", 1)
+                self._lattice = partial(RecurrentLattice, advance=advance, width=width)
+
+    def lattice(self, states: Array, lengths: Array) -> Lattice:
+        """The lattice of one block, from the encoder's states (N, H)."""
+        size = self.block_tokens
+        parts = [self.run("score", states[i : i + size])[0] for i in range(0, len(states), size)]
+        scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return self._lattice(scores, lengths, self.labels, self.edges, self.reverse)
+
+    def lattices(self, states: Array, lengths: Array) -> Iterator[tuple[Array, Lattice]]:
+        """Sentences of any lengths, in blocks: the numbers of each block's, and its lattice."""
+        starts = starts_of(lengths)
+        for block in similar_lengths(lengths, self.block_tokens, max_padding=500):
+            yield block, self.lattice(states[ranges(starts[block], lengths[block])], lengths[block])
+
+    def best(self, scored: Lattice) -> Array:
+        """(N,) the tags that the search finds."""
+        match self.search["method"]:
+            case "viterbi":
+                return scored.viterbi()
+            case "greedy":
+                return scored.greedy()
+            case _:
+                return scored.beam(self.search["width"])[0][:, 0]
+
+    def iob2(self, scored: Lattice) -> list[list[str]]:
+        """Each sentence's best tags, as well-formed IOB2."""
+        tags = self.labels.iob2(self.best(scored), scored.starts)
+        return [tags[a:b] for a, b in pairwise([*scored.starts.tolist(), len(tags)])]

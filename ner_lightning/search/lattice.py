@@ -1,0 +1,216 @@
+"""A block of scored sentences, as each kind of decoder reads it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ner_lightning.features.arrays import Array, pad_positions, ranges, starts_of
+from ner_lightning.search.beam import beam_search
+from ner_lightning.search.chain import Chain
+from ner_lightning.search.edges import IMPOSSIBLE, MILD, FixedEdges, VaryingEdges, log_sum_exp
+from ner_lightning.search.histories import Histories
+from ner_lightning.search.labels import LabelSet, Spans
+
+_CONFIDENCE_BEAM = 8  # the least width from which a recurrent decoder's probabilities come
+
+
+class Lattice(ABC):
+    """Takes and gives tags and scores flat, (N, ...); inside they are padded, (T, ..., B)."""
+
+    def __init__(
+        self,
+        scores: Array,
+        lengths: Array,
+        labels: LabelSet,
+        edges: FixedEdges,
+        reverse: bool = False,
+    ) -> None:
+        """`edges` scores and forbids moves from tag to tag, in the direction of decoding."""
+        self.scores, self.lengths, self.labels = scores, lengths, labels
+        self.edges, self.reverse = edges, reverse
+        self.starts = starts_of(lengths)
+        self.positions, self.real = pad_positions(self.starts, lengths, reverse)
+
+    @abstractmethod
+    def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]: ...
+
+    @abstractmethod
+    def n_best(self, n: int) -> tuple[Array, Array]:
+        """The tags (N, n) and log probabilities (n, B) of the likeliest legal sequences."""
+
+    @abstractmethod
+    def span_probabilities(self, spans: Spans) -> Array:
+        """The probability of exactly each span and type, among legal sequences."""
+
+    def viterbi(self) -> Array:
+        raise NotImplementedError
+
+    def greedy(self) -> Array:
+        return self.beam(1)[0][:, 0]
+
+    def beam(self, width: int) -> tuple[Array, Array]:
+        """The tags (N, width) and scores (width, B) of the beam's sequences."""
+        tags, scores = beam_search(
+            self._step, self._first_state(), self.lengths, width, self.edges.matrix
+        )
+        return self._flat(tags.transpose(0, 2, 1)), scores
+
+    def _first_state(self) -> Array:
+        return np.full((1, len(self.lengths)), -1)
+
+    def _flat(self, padded: Array) -> Array:
+        """(T, B, ...) to (N, ...)."""
+        flat = np.empty((len(self.scores), *padded.shape[2:]), padded.dtype)
+        flat[self.positions[self.real]] = padded[self.real]
+        return flat
+
+    def sentence_of(self, positions: Array) -> Array:
+        return self.starts.searchsorted(positions, "right") - 1
+
+
+class ChainLattice(Lattice):
+    """A decoder with a finite history. Position t of a sentence is node t + 1 of its chain."""
+
+    state_tags: Array  # (S,) the last tag of each state
+
+    @property
+    @abstractmethod
+    def chain(self) -> Chain: ...
+
+    def _boundary_nodes(self, states: int, order: int) -> Array:
+        nodes = np.full((1 + len(self.real) + order, states, len(self.lengths)), IMPOSSIBLE)
+        nodes[:, -1] = 0
+        return nodes
+
+    def viterbi(self) -> Array:
+        return self._flat(self.state_tags[self.chain.viterbi()[1 : len(self.real) + 1]])
+
+    def n_best(self, n: int) -> tuple[Array, Array]:
+        states, scores = self.chain.n_best(n)
+        return self._flat(self.state_tags[states[1 : len(self.real) + 1]].transpose(0, 2, 1)), scores
+
+    def span_probabilities(self, spans: Spans) -> Array:
+        # A span is its own tags, and a token after it that does not continue it.
+        tags = self.labels.encode(spans, len(self.scores))
+        sentences, sizes = self.sentence_of(spans.starts), spans.ends - spans.starts
+        stops = ~self.labels.continues[tags[spans.ends - 1]][:, self.state_tags].T  # (S, spans)
+        after = spans.ends - self.starts[sentences]
+        firsts = self.lengths[sentences] - after if self.reverse else after - sizes + 1
+
+        def allowed(offset: int, which: Array) -> Array:
+            size = sizes[which]
+            inside = size - offset if self.reverse else offset
+            wanted = tags[spans.starts[which] + np.minimum(inside, size - 1)]
+            return np.where(inside == size, stops[:, which], self.state_tags[:, None] == wanted)
+
+        return self.chain.stretch_probabilities(sentences, firsts, firsts + sizes, allowed)
+
+
+class EmissionLattice(ChainLattice):
+    """Scores (N, K) for each token alone, with fixed transitions: softmax and CRF."""
+
+    @cached_property
+    def state_tags(self) -> Array:  # type: ignore[override]
+        return np.arange(self.labels.boundary + 1)
+
+    @cached_property
+    def chain(self) -> Chain:
+        scores = self.scores
+        nodes = self._boundary_nodes(self.labels.boundary + 1, 1)
+        inner = nodes[1:-1].transpose(0, 2, 1)
+        inner[self.real, :-1] = scores[self.positions[self.real]]
+        inner[self.real, -1] = IMPOSSIBLE
+        return Chain(nodes, self.edges, lambda: bool(np.ptp(scores) < MILD))
+
+    def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]:
+        return self.scores[self.positions[position]], state
+
+
+class SoftmaxLattice(EmissionLattice):
+    def greedy(self) -> Array:
+        """Each token's best tag, legal or not."""
+        return self.scores.argmax(1)
+
+
+class PriorLattice(EmissionLattice):
+    def __init__(self, *args, prior: Array) -> None:  # type: ignore[no-untyped-def]
+        """`prior` (K + 1, K + 1) is alpha times Pr(next tag | tag), and zero at the boundary."""
+        super().__init__(*args)
+        self.prior = prior
+
+    def greedy(self) -> Array:
+        """The report's rule, which adds probabilities and not their logarithms."""
+        probabilities = np.exp(self.scores - log_sum_exp(self.scores.T)[:, None])
+
+        def step(position: int, state: Array, _previous: Array) -> tuple[Array, Array]:
+            return probabilities[self.positions[position]], state
+
+        return self._flat(beam_search(step, self._first_state(), self.lengths, 1, self.prior)[0][:, 0])
+
+
+class HistoryLattice(ChainLattice):
+    """Log probabilities (N, S, K) of each tag after each history: the structured decoder."""
+
+    def __init__(self, *args, histories: Histories) -> None:  # type: ignore[no-untyped-def]
+        super().__init__(*args)
+        self.histories, self.state_tags = histories, histories.tags[:, -1]
+
+    @cached_property
+    def chain(self) -> Chain:
+        states, order = self.histories.tags.shape
+        steps, size = self.real.shape
+        nodes = self._boundary_nodes(states, order)
+        ended = self.state_tags == self.labels.boundary
+        nodes[1:] = np.where(ended, 0, IMPOSSIBLE)[:, None]
+        nodes[1 : steps + 1].transpose(0, 2, 1)[self.real] = np.where(ended, IMPOSSIBLE, 0)
+        table = np.zeros((steps + order, states, self.labels.boundary + 1, size), np.float32)
+        table[:steps, :, :-1] = self.scores[self.positions].transpose(0, 2, 3, 1)
+        table[:, self.histories.following < 0] = IMPOSSIBLE
+        edges = VaryingEdges(
+            table.reshape(steps + order, -1, size), self.histories.incoming, self.histories.outgoing
+        )
+        return Chain(nodes, edges, lambda: False)
+
+    def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]:
+        state = self.histories.following[state, previous]
+        return self.scores[self.positions[position], state], state
+
+
+class RecurrentLattice(Lattice):
+    """Projected states (N, U) for a decoder whose own state has no finite history."""
+
+    def __init__(self, *args, advance: Callable[..., list[Array]], width: int) -> None:  # type: ignore[no-untyped-def]
+        """`advance(inputs, states, previous tags)` gives log probabilities and the next states."""
+        super().__init__(*args)
+        self.advance, self.width = advance, max(width, _CONFIDENCE_BEAM)
+        self._beams: dict[int, tuple[Array, Array]] = {}
+
+    def _first_state(self) -> Array:
+        return np.zeros((1, len(self.lengths), self.scores.shape[1]), np.float32)
+
+    def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]:
+        inputs = np.tile(self.scores[self.positions[position]], (len(state), 1))
+        scores, state = self.advance(inputs, state.reshape(inputs.shape), previous.ravel())
+        return scores.reshape(*previous.shape, -1), state.reshape(*previous.shape, -1)
+
+    def beam(self, width: int) -> tuple[Array, Array]:
+        if width not in self._beams:
+            self._beams[width] = super().beam(width)
+        return self._beams[width]
+
+    def n_best(self, n: int) -> tuple[Array, Array]:
+        tags, scores = self.beam(max(n, self.width))
+        return tags[:, :n], (scores - log_sum_exp(scores))[:n]
+
+    def span_probabilities(self, spans: Spans) -> Array:
+        """The share of the beam's weight on the sequences that hold each span."""
+        tags, log_probabilities = self.n_best(self.width)
+        sizes, sentences = spans.ends - spans.starts, self.sentence_of(spans.starts)
+        inside = ranges(spans.starts, sizes)
+        same = tags[inside] == self.labels.encode(spans, len(tags))[inside, None]
+        holds = np.logical_and.reduceat(same, starts_of(sizes))
+        goes_on = self.labels.continues[tags[spans.ends - 1], tags[spans.ends % len(tags)]]
+        holds &= ~goes_on | (spans.ends == (self.starts + self.lengths)[sentences])[:, None]
+        return (holds * np.exp(log_probabilities[:, sentences].T)).sum(1)

@@ -1,0 +1,49 @@
+"""What runs the network's stages: ONNX Runtime on a CPU, otherwise torch."""
+
+from collections.abc import Mapping
+
+from ner_lightning.errors import NerError, bad_choice
+from ner_lightning.features.arrays import Array
+from ner_lightning.search.decoding import RunStage
+from ner_lightning.tagging.saved import SavedModel
+
+ENGINES = ("auto", "torch")
+
+
+class OnnxStages:
+    """Each call runs on its caller's thread alone: sentences divide among cores better than
+    one layer does, and a session without a pool survives a fork."""
+
+    def __init__(self, graphs: Mapping[str, bytes]) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every shape
+        options.log_severity_level = 3
+        self._sessions = {}
+        for stage, graph in graphs.items():
+            session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            # The exporter drops the inputs that a model does not use.
+            inputs = [(each.name, int(each.name[-1])) for each in session.get_inputs()]
+            self._sessions[stage] = session, inputs, [each.name for each in session.get_outputs()]
+
+    def __call__(self, stage: str, *arrays: Array) -> list[Array]:
+        session, inputs, outputs = self._sessions[stage]
+        return session.run(outputs, {name: arrays[i] for name, i in inputs})
+
+
+def start_engine(model: SavedModel, device: str, engine: str) -> RunStage:
+    if engine not in ENGINES:
+        raise bad_choice("engine", engine, ENGINES)
+    if model.graphs and device == "cpu" and engine == "auto":
+        return OnnxStages(model.graphs)
+    from ner_lightning.tagging.weights import load_network
+
+    network = load_network(model)
+    try:
+        return network.to(device).run_stage
+    except (RuntimeError, AssertionError) as error:  # torch asserts when built without CUDA
+        cause = str(error).splitlines()[0][:80]
+        raise NerError(f"cannot use the device {device!r} ({cause}); use cpu") from error

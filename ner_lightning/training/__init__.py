@@ -1,0 +1,1 @@
+"""The run: Hydra settings in, a run folder out. Lightning does the training."""

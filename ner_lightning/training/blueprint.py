@@ -1,0 +1,119 @@
+"""The model before training: its architecture and vocabularies, new or taken over."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.splitter import Splitter
+from ner_lightning.errors import NerError
+from ner_lightning.features.featurizer import UNKNOWN, Featurizer
+from ner_lightning.features.pieces import load_subword_table
+from ner_lightning.features.vectors import load_vectors
+from ner_lightning.model.network import Network
+from ner_lightning.reports.mistakes import phrase_checksum
+from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.tagging.weights import build_network
+from ner_lightning.training.settings import HUB_NAMES, Settings, settle
+
+_GROUPS = ("embedder", "encoder", "decoder", "search")
+_DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
+
+
+def new_model(settings: Settings, train: Corpus) -> SavedModel:
+    architecture: dict[str, Any] = {group: dict(settings[group]) for group in _GROUPS}
+    architecture |= {"finetune_vectors": settings["vectors"]["finetune"], "transformer": None}
+    embedder = architecture["embedder"]
+    subwords = pieces = None
+    if embedder["subwords"]:
+        subwords = load_subword_table(embedder["subwords"], embedder["subword_size"])
+    if embedder["transformer"]:
+        from ner_lightning.model.transformer import describe_pretrained
+
+        architecture["transformer"], pieces, longest = describe_pretrained(embedder["transformer"])
+        embedder["window"] = min(embedder["window"], longest)
+        embedder["context"] = min(embedder["context"], embedder["window"] // 4)
+    for name in HUB_NAMES:  # a saved model holds no paths
+        if value := embedder[key := name.removeprefix("embedder.")]:
+            embedder[key] = Path(value).name
+    architecture["encoder"]["document_context"] &= train.has_documents
+    featurizer = Featurizer(embedder, {}, load_vectors(settings["vectors"]), subwords, pieces)
+    splitter = Splitter() if train.from_text else Splitter.learn(train.word_counts)
+    return _fitted(SavedModel(architecture, [], featurizer, splitter, np.zeros(0, np.uint32)), train)
+
+
+def continued_model(
+    source: SavedModel, settings: Settings, typed: Collection[str], train: Corpus
+) -> SavedModel:
+    """A trained model with the new words and types added. Its architecture and vectors stay,
+    except for settings given on the command line and for the choice of decoder and search."""
+    if fixed := [name for name in ("embedder", "encoder", "vectors", "vectors.path") if name in typed]:
+        raise NerError(f"init_from keeps the trained model's own {fixed[0]}; leave that setting out")
+    groups = {group: dict(source.architecture[group]) for group in _GROUPS}
+    if "decoder" in typed or settings["decoder"]["lattice"] == "prior":
+        shape = {key: groups["decoder"][key] for key in _DECODER_SHAPE}
+        groups |= {"decoder": settings["decoder"] | shape, "search": dict(settings["search"])}
+    elif "search" in typed:
+        groups["search"] = dict(settings["search"])
+    for name in typed:
+        group, _, key = name.partition(".")
+        if group in groups and key:
+            groups[group][key] = settings[group][key]
+    settle({**groups, "init_from": None}, ())
+    featurizer = replace(source.featurizer, settings=groups["embedder"])
+    # An old model's calibration and graphs do not describe the new one.
+    model = SavedModel(
+        {**source.architecture, **groups},
+        source.types,
+        featurizer,
+        Splitter() if train.from_text else source.splitter,
+        source.seen_entities,
+    )
+    return _fitted(model, train)
+
+
+def _fitted(model: SavedModel, train: Corpus) -> SavedModel:
+    """Everything that comes from data comes from here, and so from the training split alone."""
+    phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
+    checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
+    return replace(
+        model,
+        types=[*model.types, *sorted(train.type_counts.keys() - set(model.types))],
+        featurizer=model.featurizer.fitted(train.word_counts),
+        seen_entities=np.union1d(model.seen_entities, checksums),
+    )
+
+
+def initial_network(model: SavedModel, settings: Settings, source: SavedModel | None) -> Network:
+    network = build_network(model)
+    if source is not None:
+        _take_over(network, model, source)
+    elif network.transformer is not None:
+        network.transformer.load_pretrained(settings["embedder"]["transformer"])
+    return network
+
+
+@torch.no_grad()
+def _take_over(network: Network, model: SavedModel, source: SavedModel) -> None:
+    """Copy trained weights. New words and tags come last, so old tensors are corners of new ones."""
+    trained = safetensors.torch.load(source.weights)
+    same_shape = all(
+        model.architecture[group].get(key) == value
+        for group in ("embedder", "encoder", "decoder")
+        for key, value in source.architecture[group].items()
+        if key.endswith(("size", "layers", "filters", "scheme", "projection", "heads", "order"))
+        and key in model.architecture[group]
+    )
+    if not same_shape:
+        raise NerError("init_from cannot change a trained model's sizes; leave those settings out")
+    for name, weight in network.state_dict().items():
+        if (old := trained.get(name)) is None:
+            continue  # a part that only the new decoder has
+        if name.startswith("words.") and name.count("table"):
+            weight[:] = old[UNKNOWN]  # what the model has taken these words for so far
+        weight[tuple(map(slice, old.shape))] = old

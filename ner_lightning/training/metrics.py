@@ -1,0 +1,39 @@
+"""Metrics that add up across batches and processes."""
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+
+from ner_lightning.reports.scores import Tally, entity_scores
+
+
+class LossPerToken(Metric):
+    full_state_update = False
+    sums: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_state("sums", torch.zeros(2), dist_reduce_fx="sum")
+
+    def update(self, loss: float, tokens: int) -> None:
+        self.sums += self.sums.new_tensor([loss, tokens])
+
+    def compute(self) -> Tensor:
+        return self.sums[0] / self.sums[1].clamp(min=1)
+
+
+class EntityScores(Metric):
+    full_state_update = False
+    counts: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_state("counts", torch.zeros(5, dtype=torch.int64), dist_reduce_fx="sum")
+
+    def update(self, tally: Tally) -> None:
+        self.counts += self.counts.new_tensor([tally.tokens, tally.correct_tokens, *tally.totals()])
+
+    def compute(self) -> dict[str, float]:
+        tokens, correct_tokens, *entities = self.counts.tolist()
+        accuracy = correct_tokens / max(tokens, 1)
+        return entity_scores(*entities) | {"accuracy": accuracy, "tokens": tokens}

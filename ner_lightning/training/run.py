@@ -1,0 +1,88 @@
+"""A run from start to end."""
+
+import gc
+import sys
+import zlib
+from collections.abc import Collection
+from dataclasses import replace
+
+import torch
+
+from ner_lightning.corpus.checks import findings_that_affect_scores
+from ner_lightning.corpus.splits import Splits, load_splits
+from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.training.blueprint import continued_model, initial_network, new_model
+from ner_lightning.training.datamodule import NerDataModule
+from ner_lightning.training.finish import finish
+from ner_lightning.training.folder import RunFolder
+from ner_lightning.training.module import NerModule
+from ner_lightning.training.recorder import Recorder
+from ner_lightning.training.settings import Settings
+from ner_lightning.training.trainer import build_trainer
+
+# The libraries' million objects live for good; rescanning them costs a tenth of a small run.
+gc.freeze()
+
+
+def train(
+    settings: Settings, typed: Collection[str], folder: RunFolder, resume: bool, in_sweep: bool
+) -> float:
+    """Returns the best model's dev F1."""
+    torch.set_flush_denormal(True)  # Adam's moments of rare words decay into them, which is slow
+    splits = load_splits(settings["data"])
+    source = SavedModel.load(settings["init_from"]) if settings["init_from"] else None
+    if source is None:
+        model = new_model(settings, splits.train)
+    else:
+        respelled = {name: each.spelled_like(source.types) for name, each in splits.named().items()}
+        splits = replace(splits, **respelled)  # type: ignore[arg-type]
+        model = continued_model(source, settings, typed, splits.train)
+    recorder = Recorder(folder, model, settings, _fingerprint(splits, model))
+    resume = resume and folder.checkpoint.exists()
+    if resume:
+        recorder.restore()
+    trainer = build_trainer(recorder, in_sweep)
+    if trainer.is_global_zero and len(recorder.epochs) < settings["trainer"]["max_epochs"]:
+        folder.remove_curves()  # they are drawn anew, so a resumed run has each epoch exactly once
+
+    torch.manual_seed(settings["seed"])
+    network = initial_network(model, settings, source)
+    data = NerDataModule(splits, model, settings["data"]["batch_size"], settings["seed"])
+    network.decoder.count(data.train.tags, data.train.text.lengths)
+    module = NerModule(network, model, settings, data.tokens_per_batch)
+    parameters = sum(each.numel() for each in network.parameters() if each.requires_grad)
+    if trainer.is_global_zero:
+        _introduce(splits, model, parameters, folder)
+
+    if trainer.max_epochs:
+        checkpoint = folder.checkpoint if resume else None
+        trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+    if recorder.best_f1 < 0:  # no validation has run
+        recorder.save_model(trainer, module)
+    if not trainer.is_global_zero:
+        return recorder.best_f1
+    summary = {
+        "epochs": recorder.epochs,
+        "best_epoch": recorder.best_epoch,
+        "parameters": parameters,
+        "training_seconds": round(sum(epoch["seconds"] for epoch in recorder.epochs), 3),
+    }
+    device = trainer.strategy.root_device
+    return finish(folder, splits, summary, str(device) if network.transformer else "cpu")
+
+
+def _fingerprint(splits: Splits, model: SavedModel) -> str:
+    vectors = model.featurizer.vectors
+    parts = [corpus.fingerprint for corpus in splits.named().values()]
+    return " ".join([*parts, str(zlib.crc32(vectors.table.data) if vectors else "")])
+
+
+def _introduce(splits: Splits, model: SavedModel, parameters: int, folder: RunFolder) -> None:
+    remarks = [remark for corpus in splits.named().values() for remark in corpus.remarks()]
+    for note in [*splits.notes, *remarks, *findings_that_affect_scores(splits.named(), model.types)]:
+        print(note, file=sys.stderr)
+    sizes = ", ".join(f"{len(each.sentences):,} {name}" for name, each in splits.named().items())
+    parts = " + ".join(model.architecture[group]["name"] for group in ("encoder", "decoder"))
+    print(f"Run: {folder.shown}")
+    print(f"Data: {sizes} sentences; {len(model.types)} entity types")
+    print(f"Model: {parts}, {model.architecture['search']['method']} search, {parameters:,} parameters")

@@ -1,0 +1,69 @@
+"""Lightning's Trainer, from the `trainer` group."""
+
+import difflib
+import inspect
+import logging
+import warnings
+from typing import Any
+
+import torch
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+from lightning import Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.fabric.utilities.warnings import PossibleUserWarning
+from lightning.pytorch.loggers import TensorBoardLogger
+from lightning.pytorch.strategies import DDPStrategy
+
+from ner_lightning.errors import NerError, bad_choice
+from ner_lightning.training.progress import Progress
+from ner_lightning.training.recorder import AtomicCheckpointIO, Recorder
+
+
+def build_trainer(recorder: Recorder, in_sweep: bool) -> Trainer:
+    settings, path = recorder.settings, recorder.folder.path
+    valid = sorted(inspect.signature(Trainer).parameters)
+    for name in settings["trainer"].keys() - set(valid):
+        near = difflib.get_close_matches(name, valid)
+        raise NerError(
+            f"trainer.{name} is not a setting; choose from {', '.join(dict.fromkeys(near + valid))}"
+        )
+    # The epoch lines say what Lightning's banners and hints would.
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", category=PossibleUserWarning)
+    warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
+    try:
+        arguments: dict[str, Any] = instantiate(settings["trainer"], _convert_="all")
+        if arguments["strategy"] not in ("auto", "ddp"):
+            raise bad_choice("trainer.strategy", arguments["strategy"], ("auto", "ddp"))
+        if arguments["precision"] == "auto":
+            arguments["precision"] = _best_precision(arguments["accelerator"])
+        if arguments["strategy"] == "ddp" or arguments["devices"] != 1 or arguments["num_nodes"] > 1:
+            # Buffers never change, and sending them would make validation wait for every rank.
+            arguments["strategy"] = DDPStrategy(broadcast_buffers=False)
+        if arguments["logger"] is True:
+            arguments["logger"] = TensorBoardLogger(path, "", "", default_hp_metric=False)
+        progress = Progress(recorder, arguments.pop("enable_progress_bar"))
+        arguments["callbacks"] = [recorder, progress, *_listed(arguments.get("callbacks"))]
+        arguments["plugins"] = [AtomicCheckpointIO(), *_listed(arguments.get("plugins"))]
+        trainer = Trainer(**{"default_root_dir": path, **arguments}, enable_progress_bar=False)
+    except (MisconfigurationException, InstantiationException, ValueError, TypeError) as error:
+        raise NerError(f"the trainer settings are not valid: {error}") from error
+    if in_sweep and trainer.world_size > 1:
+        raise NerError(
+            "a sweep cannot use DDP, since each process would replay it; give each job one "
+            "device (hydra/launcher=joblib runs them side by side), or run each job without -m"
+        )
+    return trainer
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def _best_precision(accelerator: str) -> str:
+    """bfloat16 on a CPU that computes it natively; elsewhere it is slower than full precision."""
+    has_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    on_cpu = accelerator == "cpu" or (accelerator == "auto" and not has_gpu)
+    return "bf16-mixed" if on_cpu and torch.cpu._is_avx512_bf16_supported() else "32-true"
