@@ -17,13 +17,21 @@ def map_blocks(
     module: Callable[[Tensor, Tensor | None], Tensor], inputs: Tensor, lengths: Array
 ) -> Tensor:
     """(N, D) to (N, H) through `module(padded (T, B, D), lengths (B,) or None if all equal)`."""
+    if (lengths == lengths[0]).all():  # most batches of a large corpus
+        padded = inputs.view(len(lengths), lengths[0], -1).transpose(0, 1)
+        return module(padded, None).transpose(0, 1).flatten(0, 1)
     starts, device = starts_of(lengths), inputs.device
     outputs, done = [], 0
     origins = np.empty(len(inputs), np.int64)
-    for block in similar_lengths(lengths, _MAX_TOKENS, _MAX_PADDING):
+    blocks = list(similar_lengths(lengths, _MAX_TOKENS, _MAX_PADDING))
+    for block in blocks:
         positions, real = pad_positions(starts[block], lengths[block])
+        if len(blocks) > 1:  # a CPU compiles and keeps a kernel for each shape, so have few
+            steps, size = real.shape
+            extra = ((0, -steps % 4), (0, -size % 4 if size > 2 else 0))
+            positions, real = np.pad(positions, extra), np.pad(real, extra)
         padded = inputs.index_select(0, torch.as_tensor(positions.ravel(), device=device))
-        own = None if real.all() else torch.as_tensor(lengths[block], device=device)
+        own = torch.as_tensor(real.sum(0), device=device)
         outputs.append(module(padded.view(*real.shape, -1), own).flatten(0, 1))
         origins[positions[real]] = done + np.flatnonzero(real)
         done += real.size

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ner_lightning.errors import NerError
+from ner_lightning.model.layers import Linear
 
 ATTENTION_WINDOW = 256  # tokens; a longer sentence attends window by window, in linear time
 _CONTEXT_DROPOUT = 0.1  # so that a sentence without its document is also familiar
@@ -17,7 +18,7 @@ class SelfAttention(nn.Module):
         if size % heads:
             raise NerError(f"encoder.attention_heads={heads} must divide the state's size, {size}")
         self.size, self.heads = size, heads
-        self.inputs, self.output = nn.Linear(size, 3 * size), nn.Linear(size, size)
+        self.inputs, self.output = Linear(size, 3 * size), Linear(size, size)
 
     def forward(self, states: Tensor, lengths: Tensor | None = None) -> Tensor:
         """(T, B, H) to (T, B, H)."""
@@ -42,7 +43,7 @@ class DocumentContext(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.mix = nn.Linear(2 * size, size)
+        self.mix = Linear(2 * size, size)
 
     def forward(self, states: Tensor, mentions: Tensor) -> Tensor:
         """States (N, H), and numbers (N,) below N that are equal for mentions of one word."""

@@ -11,7 +11,7 @@ from ner_lightning.errors import NerError
 from ner_lightning.features.arrays import Array, starts_of
 from ner_lightning.model.blocks import map_blocks
 from ner_lightning.model.crf import CRFLoss
-from ner_lightning.model.layers import NONLINEARITIES, Part, feedforward
+from ner_lightning.model.layers import NONLINEARITIES, Linear, Part, feedforward
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet
 
@@ -31,11 +31,11 @@ class Decoder(Part):
     ) -> None:
         super().__init__()
         self.labels, tags = labels, len(labels.tags)
-        self.first = nn.Linear(input_size, hidden_size if hidden_layers else tags)
+        self.first = Linear(input_size, hidden_size if hidden_layers else tags)
         self.activation = NONLINEARITIES[nonlinearity]() if hidden_layers else nn.Identity()
         self.rest = feedforward([hidden_size] * hidden_layers, nonlinearity)
         if hidden_layers:
-            self.rest.append(nn.Linear(hidden_size, tags))
+            self.rest.append(Linear(hidden_size, tags))
 
     def forward(self, states: Tensor) -> Tensor:
         """States (N, H) to the scores that the decoder's lattice reads; here (N, K)."""
@@ -113,7 +113,7 @@ class _TagConditioned(Decoder):
         super().__init__(**settings)
         self.order = order
         self.tag_table = nn.Embedding(self.labels.boundary + 1, tag_size)
-        self.from_tags = nn.Linear(order * tag_size, self.first.out_features, bias=False)
+        self.from_tags = Linear(order * tag_size, self.first.out_features, bias=False)
 
     def _conditioning(self, earlier: Tensor) -> Tensor:
         """(..., order) tags to (..., U). Row 0 is the start tag, so new types only add rows."""
@@ -156,7 +156,7 @@ class RecurrentDecoder(_TagConditioned):
                 "decoder=recurrent keeps its state in a hidden layer; set decoder.hidden_layers=1"
             )
         super().__init__(**settings)
-        self.from_state = nn.Linear(self.first.out_features, self.first.out_features, bias=False)
+        self.from_state = Linear(self.first.out_features, self.first.out_features, bias=False)
 
     def forward(self, states: Tensor) -> Tensor:
         """(N, U) the part of the first layer that no tag affects; `advance` does the rest."""

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ner_lightning.features.featurizer import PADDING, UNKNOWN
 from ner_lightning.features.words import Forms
+from ner_lightning.model.layers import Linear
 
 
 def _table(rows: int, width: int, scale: float) -> nn.Embedding:
@@ -22,7 +23,7 @@ class CharacterCNN(nn.Module):
     def __init__(self, characters: int, width: int, filters: int) -> None:
         super().__init__()
         self.table = _table(characters, width, 0.5)
-        self.filters = nn.Linear(3 * width, filters)
+        self.filters = Linear(3 * width, filters)
 
     def forward(self, spelled: Tensor) -> Tensor:
         """(W, L) characters between a start and an end mark, then padding, to (W, filters)."""
@@ -58,7 +59,7 @@ class WordEmbedder(nn.Module):
             self.offsets = nn.Embedding(sizes["word"], sizes["vectors"], padding_idx=UNKNOWN)
             nn.init.zeros_(self.offsets.weight)
         if settings["projection"] and self.output_size:
-            self.projection = nn.Linear(self.output_size, settings["projection"])
+            self.projection = Linear(self.output_size, settings["projection"])
             self.output_size = settings["projection"]
 
     def forward(self, ids: Tensor, characters: Tensor, vectors: Tensor) -> Tensor:

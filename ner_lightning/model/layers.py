@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ner_lightning.errors import bad_choice
 
 NONLINEARITIES = {"tanh": nn.Tanh, "relu": nn.ReLU, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
+_SMALL_PRODUCT = 10_000_000  # multiplications
 
 
 class Part(nn.Module):
@@ -39,25 +40,41 @@ class Part(nn.Module):
 
 
 class Dropout(nn.Module):
-    """Dropout that gets four mask entries from each random number; drawing them is its cost."""
+    """Dropout that gets eight mask entries from each random number; drawing them is its cost.
+    The rate is rounded to a 256th."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.rate = rate
+        self.level = min(round(rate * 256), 255)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not (self.training and self.rate):
+        if not (self.training and self.level):
             return inputs
         size = inputs.numel()
-        draws = torch.empty(size // 4 + 1, dtype=torch.int64, device=inputs.device)
-        draws = draws.random_(-(2**63), None).view(torch.int16)[:size].view(inputs.shape)
-        keep = draws >= int(self.rate * 2**16) - 2**15
-        return inputs * keep.to(inputs.dtype).mul_(1 / (1 - self.rate))
+        draws = torch.empty(size // 8 + 1, dtype=torch.int64, device=inputs.device)
+        draws = draws.random_(-(2**63), None).view(torch.uint8)[:size].view(inputs.shape)
+        return inputs * draws.ge_(self.level).to(inputs.dtype) * (256 / (256 - self.level))
+
+
+class Linear(nn.Linear):
+    """In mixed precision a CPU compiles, and keeps, a kernel for every new shape. So a large
+    product is padded to one of few sizes, and a small one stays in full precision."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not (inputs.is_cpu and torch.is_autocast_enabled("cpu")):
+            return super().forward(inputs)
+        rows = inputs.flatten(0, -2)
+        if len(rows) * self.weight.numel() < _SMALL_PRODUCT:
+            with torch.autocast("cpu", enabled=False):
+                return super().forward(inputs.float())
+        padding = -len(rows) % (1 << max(len(rows).bit_length() - 3, 0))
+        outputs = super().forward(nn.functional.pad(rows, (0, 0, 0, padding)))
+        return outputs[: len(rows)].unflatten(0, inputs.shape[:-1])
 
 
 def feedforward(sizes: list[int], nonlinearity: str) -> nn.Sequential:
     """A linear map and the nonlinearity from each size to the next."""
     layers: list[nn.Module] = []
     for inputs, outputs in zip(sizes, sizes[1:], strict=False):  # noqa: RUF007
-        layers += [nn.Linear(inputs, outputs), NONLINEARITIES[nonlinearity]()]
+        layers += [Linear(inputs, outputs), NONLINEARITIES[nonlinearity]()]
     return nn.Sequential(*layers)

@@ -13,7 +13,6 @@ from ner_lightning.tagging.saved import SavedModel
 
 _LONGEST_TRAINING_DOCUMENT = 1500  # tokens; a longer one trains in parts
 _DEV_TOKENS = 6000  # in a batch
-_LENGTH_JITTER = 0.1  # so that a small corpus's batches differ from epoch to epoch
 
 
 class EncodedSplit:
@@ -65,11 +64,9 @@ class EncodedSplit:
     def shuffled(self, batches: int, seed: tuple[int, int]) -> list[Array]:
         """The units in so many batches. Single sentences are grouped by length, to pad little."""
         random = np.random.default_rng(seed)
+        order = random.permutation(len(self.unit_tokens))
         if len(self.unit_tokens) == len(self.text.lengths):
-            jitter = random.normal(0, _LENGTH_JITTER, len(self.unit_tokens))
-            order = np.argsort(np.log(self.unit_tokens) + jitter)
-        else:
-            order = random.permutation(len(self.unit_tokens))
+            order = order[np.argsort(self.unit_tokens[order], kind="stable")]
         groups = np.array_split(order, batches)
         return [groups[i] for i in random.permutation(batches)]
 

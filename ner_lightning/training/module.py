@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from lightning import LightningModule
-from lightning.pytorch.plugins import Precision
-from lightning.pytorch.utilities import GradClipAlgorithmType
-from torch import Tensor
+from torch import Tensor, nn
 
 from ner_lightning.errors import NerError
 from ner_lightning.features.text import Batch
@@ -101,11 +99,16 @@ class NerModule(LightningModule):
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
     ) -> None:
-        # Mixed precision refuses to clip for a fused optimizer, even where no loss is scaled.
-        if gradient_clip_val:
-            algorithm = gradient_clip_algorithm or GradClipAlgorithmType.NORM
-            plugin = self.trainer.precision_plugin
-            Precision.clip_gradients(plugin, optimizer, gradient_clip_val, algorithm)
+        # Lightning's own refuses a fused optimizer, and rescales even when nothing is clipped.
+        if not gradient_clip_val:
+            return
+        if gradient_clip_algorithm == "value":
+            nn.utils.clip_grad_value_(self.parameters(), gradient_clip_val)
+            return
+        trained = [p for group in optimizer.param_groups for p in group["params"]]
+        norm = nn.utils.get_total_norm([p.grad for p in trained if p.grad is not None])
+        if norm > gradient_clip_val:
+            nn.utils.clip_grads_with_norm_(trained, gradient_clip_val, norm)
 
     def configure_optimizers(self) -> Any:
         settings = self.settings["optimizer"]
