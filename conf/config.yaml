@@ -44,7 +44,7 @@ vectors:
   path: null # GloVe, word2vec or fastText text: plain, .gz or .zip
   member: null # which file of a .zip
   limit: null # read only this many words
-  finetune: false
+  finetune: false # fine-tuned vectors take the place of the word table
   url: null
   sha256: null
 
@@ -61,10 +61,10 @@ embedder:
   character_size: 24
   character_filters: 64
   subword_size: 128
-  window: 320 # the transformer's, in word pieces
-  context: 32 # pieces of a window on each side that are only context
+  window: 384 # the transformer's, in word pieces
+  context: 24 # pieces of a window on each side that are only context
   projection: 0 # project the word's parts to this size; 0 leaves them as they are
-  word_dropout: 0.15
+  word_dropout: 0.3 # a word, and each of its affixes, is taken as unknown this often
   dropout: 0.3
 
 encoder:
@@ -89,7 +89,7 @@ loss:
 
 optimizer:
   lr: 0.005
-  transformer_lr: 5.0e-5
+  transformer_lr: 4.0e-5
   weight_decay: 0
   schedule: warmup_decay # or constant, step
   warmup: 0.05 # share of all steps

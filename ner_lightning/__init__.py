@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from ner_lightning.errors import NerError
 
 if TYPE_CHECKING:
-    from ner_lightning.tagging.tagger import Entity, Tagger, Tagging
+    from ner_lightning.tagging.entities import Entity, Tagging
+    from ner_lightning.tagging.tagger import Tagger
 
 __all__ = ["Entity", "NerError", "Tagger", "Tagging"]
 

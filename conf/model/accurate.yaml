@@ -8,10 +8,11 @@ defaults:
 
 model: accurate
 embedder:
+  affix_size: 0
+  character_filters: 32
+  word_dropout: 0.5
   dropout: 0.4
 encoder:
   hidden_size: 200
   dropout: 0.4
   document_context: true
-optimizer:
-  lr: 0.003

@@ -6,3 +6,5 @@ defaults:
   - override /decoder: crf
 
 model: bilstm_crf
+embedder:
+  affix_size: 0 # the character CNN sees them

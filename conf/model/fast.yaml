@@ -6,11 +6,15 @@ defaults:
   - override /decoder: crf
 
 model: fast
+vectors:
+  finetune: true
 embedder:
+  affix_size: 0
+  word_dropout: 0.5
   dropout: 0.2
 encoder:
   dropout: 0.2
 optimizer:
   lr: 0.008
 trainer:
-  max_epochs: 5
+  max_epochs: 8

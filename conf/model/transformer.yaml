@@ -15,7 +15,6 @@ encoder:
 optimizer:
   lr: 0.001
   warmup: 0.1
-  weight_decay: 0.01
 trainer:
   max_epochs: 4
   gradient_clip_val: 1.0

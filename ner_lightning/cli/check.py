@@ -1,2 +1,39 @@
-"""x"""
-def add_arguments(p): pass
+"""Say what is in a corpus and what is wrong with it, before training.
+
+The file with "train" in its name, or else the first, is taken as the training split.
+
+  ner check train.conll dev.conll test.conll --vectors glove.6B.50d.txt
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from ner_lightning.cli.reading import add_reading_flags, read_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print the findings as one JSON object")
+    parser.add_argument("--vectors", metavar="FILE", help="also say how many tokens these cover")
+    parser.add_argument("--member", metavar="NAME", help="which file of a .zip of vectors")
+    add_reading_flags(parser)
+
+
+def run(flags: argparse.Namespace) -> None:
+    from ner_lightning.corpus.read import read_corpus
+    from ner_lightning.features.vectors import read_vectors
+    from ner_lightning.reports.checkup import describe, examine
+    from ner_lightning.reports.tables import printable
+
+    files = sorted(flags.files, key=lambda file: "train" not in Path(file).name.lower())
+    train, *others = (read_corpus(file, read_options(flags)) for file in files)
+    corpora = [train, *(corpus.spelled_like(train.type_counts) for corpus in others)]
+    vectors = (
+        read_vectors(Path(flags.vectors).expanduser(), flags.member) if flags.vectors else None
+    )
+    findings = examine(corpora, vectors)
+    if flags.json:
+        print(json.dumps(findings, ensure_ascii=False))
+    else:
+        print(*map(printable, describe(findings, corpora)), sep="\n")

@@ -1,2 +1,59 @@
-"""x"""
-def add_arguments(p): pass
+"""Find the entities in raw text.
+
+Reads files or standard input as a stream, and writes one JSON record for each text:
+{"text": ..., "entities": [{"text", "label", "start", "end", "confidence"}, ...]}
+
+  echo "John Smith visited Pittsburgh" | ner tag logs/my-run
+  ner tag logs/my-run posts.jsonl --input jsonl --field body --threshold 0.8
+  ner tag logs/my-run letter.txt --input document --to html > letter.html
+"""
+
+import argparse
+import sys
+
+from ner_lightning.cli.reading import add_reading_flags, read_options
+from ner_lightning.errors import NerError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="default: standard input")
+    parser.add_argument(
+        "--input",
+        choices=("lines", "document", "jsonl", "columns"),
+        help="a text on each line; each file as one text; JSON Lines, whose other fields pass "
+        "through; or a token on each line (default: by the file's ending, else lines)",
+    )
+    parser.add_argument("--field", default="text", help="the JSON field with the text")
+    parser.add_argument(
+        "--to", choices=("jsonl", "conll", "colour", "color", "html"), default="jsonl"
+    )
+    parser.add_argument("--threshold", type=float, default=0.0, help="the least confidence kept")
+    parser.add_argument(
+        "--n-best", type=int, metavar="N", help="add each sentence's N best taggings"
+    )
+    parser.add_argument("--threads", type=int, help="default: every core, up to 8")
+    parser.add_argument("--device", default="cpu", help="such as cuda")
+    add_reading_flags(parser, tags=False)
+
+
+def run(flags: argparse.Namespace) -> None:
+    from ner_lightning.tagging.inputs import read_items
+    from ner_lightning.tagging.outputs import write_items
+    from ner_lightning.tagging.tagger import Tagger
+
+    if not 0 <= flags.threshold <= 1:
+        raise NerError(f"--threshold {flags.threshold} is not valid; give a number from 0 to 1")
+    if flags.n_best is not None and (flags.n_best < 1 or flags.to != "jsonl"):
+        raise NerError("--n-best needs a number from 1, and JSON Lines as the output")
+    tagger = Tagger.load(flags.model, flags.device, flags.threads)
+    files = flags.files or ["-"]
+    items = read_items(files, flags.input, flags.field, read_options(flags), tagger.model.splitter)
+    if sys.stderr.isatty() and not sys.stdout.isatty():
+        from tqdm import tqdm
+
+        items = iter(tqdm(items, unit=" texts", leave=False))
+    typed = files == ["-"] and sys.stdin.isatty()  # someone is waiting for each answer
+    for batch in ([item] for item in items) if typed and flags.to != "html" else [items]:
+        sys.stdout.writelines(write_items(tagger, batch, flags.to, flags.threshold, flags.n_best))
+        sys.stdout.flush()

@@ -43,7 +43,7 @@ def read_annotations(
             keys = [options.tag_column.casefold()] if options.tag_column else _SPAN_KEYS
             lists = [record[key] for key in keys if isinstance(record.get(key), list)]
             tagged |= bool(lists) or "answer" in record
-            items = next(filter(None, lists), [])
+            items: list[Any] = next(filter(None, lists), [])
             spans = [_checked(text, *span) for span in _spans(items, left_out)]
             given = _given_tokens(text, record.get("tokens"))
         except _RecordError as error:
@@ -115,7 +115,9 @@ def _spans(items: list[Any], left_out: Counter[str]) -> Iterator[tuple[Any, Any,
                     left_out["further label(s) of a span; the first one counts"] += len(others)
                 yield start, end, label, item.get("text")
             case {"start": start, "end": end, "label": label} | {
-                "start": start, "end": end, "type": label
+                "start": start,
+                "end": end,
+                "type": label,
             }:
                 yield start, end, label, item.get("text")
             case _:
@@ -147,8 +149,8 @@ def _given_tokens(text: str, tokens: Any) -> Offsets:
     for token in tokens if isinstance(tokens, list) else ():
         match token:
             case {"start": int() as start, "end": int() as end} if (
-                offsets[-1][1] if offsets else 0
-            ) <= start < end <= len(text):
+                (offsets[-1][1] if offsets else 0) <= start < end <= len(text)
+            ):
                 offsets.append((start, end))
             case _:
                 raise _RecordError(f"token {quote(token)} is out of place; mend its start and end")

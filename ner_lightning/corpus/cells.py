@@ -9,7 +9,7 @@ Cutter = Callable[[str], list[str]]
 
 # Not str.split(): a no-break space or an ideographic space is part of a token.
 _WORD = re.compile(r"[^ \t]+")
-_QUOTED = re.compile(r'"([^"]|"")+"')
+_QUOTED = re.compile(r'"([^"]|"")*"')
 
 
 def cutter(separator: str, quoted: bool) -> Cutter:

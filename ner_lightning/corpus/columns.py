@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ner_lightning.corpus.cells import cutter, trimmed
-from ner_lightning.corpus.layout import DOCUMENT_MARK, Layout
+from ner_lightning.corpus.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.options import setting
 from ner_lightning.corpus.schemes import PREFIXED
 from ner_lightning.corpus.tagged import TaggedSentence
 from ner_lightning.errors import bad_line, quote
 
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _METADATA = re.compile(r"#\s*[\w.]+( id)? = ")
 _MISC_TAG = re.compile(r"(?:^|\|)(?:name|ner?|ner_?tag|entity|tag|label)=([^|]+)", re.IGNORECASE)
 
@@ -38,8 +37,9 @@ def read_rows(source: str, lines: Iterable[str], layout: Layout) -> Iterator[Tag
         if number <= layout.skip:
             continue
         if len(line) > MAX_ROW:
-            raise bad_line(source, number, f"a row of over {MAX_ROW:,} characters; put one token "
-                           "on each line")
+            raise bad_line(
+                source, number, f"a row of over {MAX_ROW:,} characters; put one token on each line"
+            )
         if line[:1] == "\ufeff":  # where files were joined, each may bring its own mark
             line = line[1:]
         if not line.strip(padding) or line.isspace():
@@ -47,13 +47,13 @@ def read_rows(source: str, lines: Iterable[str], layout: Layout) -> Iterator[Tag
                 yield from finished()
             continue
         if line[0] == "#" and not tokens and _is_comment(line, layout):
-            starts_document |= bool(_NEW_DOCUMENT.match(line))
+            starts_document |= bool(NEW_DOCUMENT.match(line))
             continue
         try:
             cells = cut(line)
         except csv.Error:
             raise bad_line(source, number, 'a stray quote; in CSV write one as """"') from None
-        if len(cells) != width or cells == header:
+        if len(cells) != width or not cells[token_at] or cells == header:
             if DOCUMENT_MARK.match(line):
                 cells = [line] * width
             elif not any(cells) or trimmed(cut, line) == header:
@@ -63,11 +63,10 @@ def read_rows(source: str, lines: Iterable[str], layout: Layout) -> Iterator[Tag
             else:
                 cells = _fit(source, number, line, layout)
         token = cells[token_at]
-        if len(token) > 7 and (DOCUMENT_MARK.match(token) or DOCUMENT_MARK.match(line)):
-            if "-" in token[:10]:
-                yield from finished()
-                starts_document = True
-                continue
+        if DOCUMENT_MARK.match(token) or (token_at and DOCUMENT_MARK.match(line)):
+            yield from finished()
+            starts_document = True
+            continue
         if layout.document is not None and cells[layout.document] not in ("", document_id):
             yield from finished()
             document_id, starts_document = cells[layout.document], True
@@ -89,11 +88,11 @@ def read_rows(source: str, lines: Iterable[str], layout: Layout) -> Iterator[Tag
 
 def _is_comment(line: str, layout: Layout) -> bool:
     """Between sentences, a line that starts with # is a comment unless it reads as a token."""
-    if _METADATA.match(line) or _NEW_DOCUMENT.match(line) or layout.token > 0:
+    if _METADATA.match(line) or NEW_DOCUMENT.match(line) or layout.token > 0:
         return True
     cells = trimmed(layout.cut, line)
     if layout.tag is None:
-        return len(cells) != layout.width or line.startswith("# ") and layout.separator != " "
+        return len(cells) != layout.width or (line.startswith("# ") and layout.separator != " ")
     if len(cells) == layout.width:
         tag = cells[layout.tag]
         reads_as_tag = tag in layout.seen_tags or tag in "Oo0" or PREFIXED.fullmatch(tag)

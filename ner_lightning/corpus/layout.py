@@ -30,9 +30,10 @@ SENTENCE_NAMES = (
 DOCUMENT_NAMES = ("document", "documentid", "doc", "docid")
 CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC"})
 
-DOCUMENT_MARK = re.compile(r'[\s",;]*-?DOCSTART-?(?!\w)', re.IGNORECASE)
+DOCUMENT_MARK = re.compile(r'[\s",;]*(-DOCSTART-?|DOCSTART-)(?!\w)', re.IGNORECASE)
+NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _COUNTER = re.compile(r"(s(ent(ence)?)?[\W_]*)?\d*([.-]\d+)?", re.IGNORECASE)
-_TAG = re.compile(rf"O|{PREFIXED.pattern}|.+-[BIES]|[BI]", re.IGNORECASE)
+_TAG = re.compile(rf"O|{PREFIXED.pattern}|(?-i:.+-[BIES]|[BI])", re.IGNORECASE)
 _TITLE_LINES = 20  # how far down a header may stand
 
 
@@ -46,6 +47,7 @@ class Layout:
     sentence: int | None = None
     document: int | None = None
     conllu: bool = False
+    marks_documents: bool = False
     header: list[str] | None = None
     skip: int = 0  # lines up to and including the header
     seen_tags: Collection[str] = ()  # in the head; they tell a `#` token from a comment
@@ -69,9 +71,7 @@ def plain_name(name: str) -> str:
 
 def find_layout(source: str, head: Sequence[str], options: ReadOptions) -> Layout:
     separator, skip = _find_header(head, options)
-    body = [
-        line for line in head[skip:] if line.strip(" \t,;") and not DOCUMENT_MARK.match(line)
-    ]
+    body = [line for line in head[skip:] if line.strip(" \t,;") and not DOCUMENT_MARK.match(line)]
     body = [line for line in body if line[0] != "#"] or body or [""]
     separator = separator or SEPARATORS.get(options.separator or "") or guess_separator(body)
     layout = Layout(cutter(separator, is_quoted(separator, body, skip > 0)), separator, skip=skip)
@@ -89,6 +89,8 @@ def find_layout(source: str, head: Sequence[str], options: ReadOptions) -> Layou
         rows = [row for row in rows if len(row) == layout.width]
     columns = [[row[i] if i < len(row) else "" for row in rows] for i in range(layout.width)]
     _assign_columns(source, layout, columns, options)
+    marks = (DOCUMENT_MARK.match(line) or NEW_DOCUMENT.match(line) for line in head)
+    layout.marks_documents = layout.document is not None or any(marks)
     if layout.tag is not None:
         layout.seen_tags = set(columns[layout.tag])
     return layout

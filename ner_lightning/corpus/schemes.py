@@ -44,7 +44,7 @@ def from_tags(tags: Iterable[str]) -> list[Span]:
 
 
 def to_tags(spans: Sequence[Span], length: int, scheme: str = "iob2") -> list[str]:
-    first, inner, last, single = SCHEMES[scheme]
+    first, inner, last, single = list(SCHEMES[scheme])
     tags = ["O"] * length
     for start, end, label in spans:
         if end - start == 1:

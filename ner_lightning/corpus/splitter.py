@@ -65,7 +65,11 @@ class Splitter:
             joiners=habit(inner).replace(".", "").replace(",", ""),
             leaders=habit(leading),
             clitics=sorted(
-                {_straight(w) for w, n in counts.items() if n > 1 and _CLITIC.fullmatch(_straight(w))}
+                {
+                    _straight(w)
+                    for w, n in counts.items()
+                    if n > 1 and _CLITIC.fullmatch(_straight(w))
+                }
             ),
             abbreviations=sorted(
                 word[:-1]

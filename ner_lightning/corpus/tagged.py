@@ -38,7 +38,9 @@ class _Inventory(dict[str, Tag]):
     def __init__(self, source: str, labels: Sequence[str] | None) -> None:
         self.source, self.labels = source, labels
         self.prefixes: set[str] = set()
-        self.types: set[str] = set()
+        self.types: dict[str, str] = {}  # from any letter case to the first spelling
+        self.written: dict[str, str] = {}  # from a tag to its type as that tag spells it
+        self.mixes_case = False
         self.bare: list[tuple[int, str]] = []  # line and spelling of tags without a prefix
         self.inner: dict[str, int] = {}  # how many nested spans start at a tag like I-A|U-B
 
@@ -61,7 +63,8 @@ class _Inventory(dict[str, Tag]):
         if not label or len(label) > _MAX_TAG or not (prefix or _TYPE.fullmatch(label)):
             raise self.not_a_tag(line, spelling)
         self.prefixes.add(prefix)
-        self.types.add(label.casefold())
+        self.written[spelling], label = label, self.types.setdefault(label.casefold(), label)
+        self.mixes_case |= label != self.written[spelling]
         if len(self.types) > MAX_TYPES:
             raise too_many_types(self.source, line)
         self[spelling] = (to_role(prefix or "I"), label)
@@ -91,7 +94,8 @@ def assemble(
     """Decode a file's sentences, name its scheme and find its ill-formed sequences."""
     inventory = _Inventory(source, options.labels)
     words: dict[str, str] = {}  # one string for each distinct word, to save memory
-    sentences, starts, nested = [], [], 0
+    sentences: list[Sentence] = []
+    starts, nested = [], 0
     edges = _Edges()
     untagged: list[int] = []
     for tokens, tags, lines, starts_document in rows:
@@ -108,6 +112,9 @@ def assemble(
                 read = list(map(inventory.__getitem__, tags))
             if spans := decode(read):
                 edges.add(spans, read, lines)
+                # Each span keeps its own spelling, so that the usual one can win in the end.
+                if inventory.mixes_case:
+                    spans = [Span(a, b, inventory.written[tags[a]]) for a, b, _ in spans]
             if inventory.inner:
                 nested += sum(inventory.inner.get(tag, 0) for tag in tags)
         if starts_document:

@@ -36,7 +36,9 @@ def column_rows(*columns: Sequence[str], separator: str = "\t") -> str:
 
 def to_conll(corpus: Corpus, scheme: str) -> Iterator[str]:
     """Tab-separated columns. A token that they cannot hold is refused before any is written."""
-    unfit = {w for w in corpus.word_counts if _UNFIT_FOR_COLUMNS.search(w) or DOCUMENT_MARK.match(w)}
+    unfit = {
+        w for w in corpus.word_counts if _UNFIT_FOR_COLUMNS.search(w) or DOCUMENT_MARK.match(w)
+    }
     for tokens, _, line in corpus.sentences if unfit else ():
         for token in unfit.intersection(tokens):
             problem = f"columns cannot hold the token {quote(token)}; convert to JSON Lines"

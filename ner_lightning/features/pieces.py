@@ -75,7 +75,9 @@ def _hub_file(model: str, name: str) -> Path:
 
     try:
         folder = Path(model)
-        return (folder / name).resolve(True) if folder.is_dir() else Path(hf_hub_download(model, name))
+        return (
+            (folder / name).resolve(True) if folder.is_dir() else Path(hf_hub_download(model, name))
+        )
     except Exception as error:  # the hub client's errors share no narrower base
         raise NerError(
             f"cannot get {name} of {model} ({type(error).__name__}); check the name and the "
@@ -120,7 +122,8 @@ def make_windows(tokenizer: Pieces, passages: Sequence[Passage], size: int, marg
             inside = pieces[left : min(at + step, high) + margin]
             rows.append([*tokenizer.opening, *inside, *tokenizer.closing])
     lengths = np.array(list(map(len, rows)))
-    mask = np.arange(lengths.max()) < lengths[:, None]
+    longest = min(size, lengths.max() + -lengths.max() % 16)  # few shapes, so few kernels
+    mask = np.arange(longest) < lengths[:, None]
     padded = np.zeros(mask.shape, np.int64)
     padded[mask] = list(chain.from_iterable(rows))
     flat = np.concatenate([row * mask.shape[1] + column for row, column in places])

@@ -18,7 +18,7 @@ Tokens = Sequence[str]
 _PIECES_PER_WORD = 1.6  # generous; a passage that overflows takes two windows
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     words: WordArrays  # of the batch's W distinct words
     word_index: Array  # (N,) each token's row in `words`
@@ -74,7 +74,7 @@ class Text:
             start, end = self.starts[sentences[0]], self._ends[sentences[-1]]
             low, high = self._document_edges[:, self.document[sentences[0]]]
             low, high = max(low, start - margin), min(high, end + margin)
-            words = [self._pieces[word] for word in self.tokens[low:high]]
+            words = [self.pieces[word] for word in self.tokens[low:high]]
             in_context.append(Passage(words, start - low, end - low))
         return make_windows(self.featurizer.pieces, in_context, size, margin)
 
@@ -84,7 +84,7 @@ class Text:
         return np.array([numbers[canonical(word).lower()] for word in self.words])
 
     @cached_property
-    def _pieces(self) -> list[list[int]]:
+    def pieces(self) -> list[list[int]]:
         assert self.featurizer.pieces is not None
         return self.featurizer.pieces.split(list(map(canonical, self.words)))
 

@@ -82,7 +82,9 @@ def _open(path: Path, member: str | None, stack: ExitStack) -> IO[bytes]:
 
 
 def _parse(source: str, lines: Iterator[str], limit: int | None) -> WordVectors:
-    rows = ((n, row) for n, line in enumerate(lines, 1) if (row := line.replace("\t", " ").rstrip(" ")))
+    rows = (
+        (n, row) for n, line in enumerate(lines, 1) if (row := line.replace("\t", " ").rstrip(" "))
+    )
     first = next(rows, None)
     if first and (cells := first[1].split()) and len(cells) == 2 and "".join(cells).isdigit():
         first = next(rows, None)  # word2vec's header: the count and the width
@@ -97,8 +99,9 @@ def _parse(source: str, lines: Iterator[str], limit: int | None) -> WordVectors:
         for _, row in batch:
             word, _, rest = row.partition(" ")
             if rest.count(" ") >= width:  # a few of GloVe's words hold spaces
-                word = row.rsplit(" ", width)[0]
-                rest = row[len(word) + 1 :]
+                longer = row.rsplit(" ", width)[0]
+                if _numbers([longer.rpartition(" ")[2] or "x"], 1) is None:
+                    word, rest = longer, row[len(longer) + 1 :]
             words.append(canonical(word))
             numbers.append(rest)
         if (values := _numbers(numbers, width)) is None:

@@ -38,7 +38,8 @@ class WordEmbedder(nn.Module):
 
     def __init__(self, settings: Mapping[str, Any], sizes: Mapping[str, int], finetune: bool):
         super().__init__()
-        widths = {"word": settings["word_size"]} if settings["word"] else {}
+        finetune = finetune and sizes["vectors"] > 0
+        widths = {"word": settings["word_size"]} if settings["word"] and not finetune else {}
         if settings["features"]:
             affix = settings["affix_size"]
             widths |= {"shape": settings["shape_size"], "prefix": affix, "suffix": affix}
@@ -54,7 +55,7 @@ class WordEmbedder(nn.Module):
             filters = settings["character_filters"]
             self.characters = CharacterCNN(sizes["character"], settings["character_size"], filters)
             self.output_size += filters
-        if finetune and sizes["vectors"]:
+        if finetune:
             # Fine-tuning as a learned offset: words that training never saw keep their vectors.
             self.offsets = nn.Embedding(sizes["word"], sizes["vectors"], padding_idx=UNKNOWN)
             nn.init.zeros_(self.offsets.weight)
@@ -66,8 +67,10 @@ class WordEmbedder(nn.Module):
         """The three `WordArrays` to (W, D)."""
         columns = dict(zip(Forms._fields, ids.unbind(1), strict=True))
         if self.training and self.word_dropout:
-            dropped = torch.rand(len(ids), device=ids.device) < self.word_dropout
-            columns["word"] = columns["word"].masked_fill(dropped, UNKNOWN)
+            # Affixes too: a prefix and a suffix together would give a rare word away.
+            for name in ("word", "prefix", "suffix"):
+                dropped = torch.rand(len(ids), device=ids.device) < self.word_dropout
+                columns[name] = columns[name].masked_fill(dropped, UNKNOWN)
         parts = [table(columns[name]) for name, table in self.tables.items()]
         if self.characters is not None:
             parts.append(self.characters(characters).float())

@@ -21,7 +21,7 @@ class Part(nn.Module):
 
     @classmethod
     def choices(cls) -> dict[str, type[Self]]:
-        found = {}
+        found: dict[str, type[Self]] = {}
         for subclass in cls.__subclasses__():
             found |= {subclass.__name__: subclass, **subclass.choices()}
         return found
@@ -45,6 +45,7 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
+        self.p = rate  # named as torch names it, since hub models read it
         self.level = min(round(rate * 256), 255)
 
     def forward(self, inputs: Tensor) -> Tensor:

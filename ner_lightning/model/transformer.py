@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ner_lightning.errors import NerError, missing_extra
 from ner_lightning.features.pieces import Pieces
+from ner_lightning.model.layers import Dropout
 
 try:
     import transformers
@@ -27,12 +28,17 @@ class TransformerEmbedder(nn.Module):
         super().__init__()
         built = transformers.AutoConfig.for_model(**config)
         self.model = transformers.AutoModel.from_config(
-            built, trust_remote_code=False, attn_implementation=None, dtype=torch.float32
+            built, trust_remote_code=False, dtype=torch.float32
         )
         # Neither helps tagging; the pieces' table alone is a third of the optimizer's work.
         for unused in (self.model.get_input_embeddings(), getattr(self.model, "pooler", None)):
             if unused is not None:
                 unused.requires_grad_(False)
+        # The library's dropout draws its masks slowly, which costs a CPU a sixth of each step.
+        for parent in list(self.model.modules()):
+            for name, child in parent.named_children():
+                if isinstance(child, nn.Dropout):
+                    setattr(parent, name, Dropout(child.p))
         self.output_size: int = built.hidden_size
 
     def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
@@ -56,6 +62,8 @@ def describe_pretrained(name: str) -> tuple[dict[str, Any], Pieces, int]:
     if config.is_encoder_decoder:
         raise NerError(f"{name} is an encoder-decoder; embedder.transformer needs an encoder")
     described = {k: v for k, v in config.to_dict().items() if k[0] != "_" and k != "auto_map"}
+    for key in described.keys() & {"attention_probs_dropout_prob", "attention_dropout"}:
+        described[key] = 0.0  # with it, attention leaves the fused kernel on a CPU
     # RoBERTa keeps two of its positions for itself.
     return described, pieces, getattr(config, "max_position_embeddings", 514) - 2
 

@@ -27,7 +27,7 @@ def align(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[str
     whatever the type. A prediction is spurious only if it overlaps no gold span.
     """
     covering = {token: span for span in predicted for token in range(span.start, span.end)}
-    touched = set()
+    touched: set[Span] = set()
     for span in gold:
         overlaps = Counter(covering[t] for t in range(span.start, span.end) if t in covering)
         touched.update(overlaps)

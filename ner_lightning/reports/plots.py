@@ -89,7 +89,9 @@ def _epoch_axes(axes: Axes, title: str, unit: str) -> None:
 
 def _legend(figure: Figure, axes: Axes, names: list[str]) -> None:
     columns = max(1, min(len(names), int(figure.get_figwidth() * 11) // (8 + max(map(len, names)))))
-    legend = figure.legend(axes.lines, names, loc="outside lower center", ncols=columns, frameon=False)
+    legend = figure.legend(
+        axes.lines, names, loc="outside lower center", ncols=columns, frameon=False
+    )
     for text in legend.get_texts():
         text.set_parse_math(False)  # a $ in a run's name is not a formula
 

@@ -92,11 +92,13 @@ class Chain:
         assert isinstance(self.edges, FixedEdges)
         before, after = self.forward[:-1], self.backward[1:] - self.log_partition
         if not (self.mild and self.edges.mild):
-            steps = zip(before, after, strict=True)
-            return np.sum([np.exp(self.edges.candidates(b, 0) + a).sum(2) for b, a in steps], 0)
+            counts = np.zeros_like(self.edges.matrix)
+            for earlier, later in zip(before, after, strict=True):
+                counts += np.exp(self.edges.candidates(earlier, 0) + later).sum(2)
+            return counts
         top = before.max(1, keepdims=True)
-        pairs = np.exp(before - top) @ np.exp(after + top).transpose(0, 2, 1)
-        return pairs.sum(0) * self.edges.weights
+        pairs = np.tensordot(np.exp(before - top), np.exp(after + top), ([0, 2], [0, 2]))
+        return pairs * self.edges.weights
 
     def stretch_probabilities(
         self, sentences: Array, firsts: Array, lasts: Array, allowed: Callable[[int, Array], Array]

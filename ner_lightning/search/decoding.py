@@ -11,7 +11,14 @@ from ner_lightning.features.arrays import Array, ranges, similar_lengths, starts
 from ner_lightning.search.edges import IMPOSSIBLE, FixedEdges
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet
-from ner_lightning.search.lattice import EmissionLattice, HistoryLattice, Lattice, PriorLattice, RecurrentLattice, SoftmaxLattice
+from ner_lightning.search.lattice import (
+    EmissionLattice,
+    HistoryLattice,
+    Lattice,
+    PriorLattice,
+    RecurrentLattice,
+    SoftmaxLattice,
+)
 
 # Runs one stage of the network, on torch or on its exported graph.
 RunStage = Callable[..., list[Array]]

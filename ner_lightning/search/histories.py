@@ -17,7 +17,7 @@ class Histories:
     def __init__(self, legal: Array, order: int) -> None:
         symbols = len(legal)
         boundary = symbols - 1
-        runs = [(tag,) for tag in range(symbols)]
+        runs: list[tuple[int, ...]] = [(tag,) for tag in range(symbols)]
         for _ in range(order):
             if len(runs) * symbols > MAX_EDGES:
                 raise NerError(

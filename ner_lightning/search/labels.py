@@ -53,7 +53,7 @@ class LabelSet:
         return tags
 
     def decode(self, tags: Array, firsts: Array) -> Spans:
-        """The spans in the flat tags of sentences that start at `firsts`, read as conlleval does."""
+        """The spans of flat tags whose sentences start at `firsts`, as conlleval reads them."""
         continued = self.continues[self._previous(tags, firsts), tags]
         inside = tags > 0
         starts = (inside & ~continued).nonzero()[0]

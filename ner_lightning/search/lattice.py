@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -89,7 +90,9 @@ class ChainLattice(Lattice):
 
     def n_best(self, n: int) -> tuple[Array, Array]:
         states, scores = self.chain.n_best(n)
-        return self._flat(self.state_tags[states[1 : len(self.real) + 1]].transpose(0, 2, 1)), scores
+        return self._flat(
+            self.state_tags[states[1 : len(self.real) + 1]].transpose(0, 2, 1)
+        ), scores
 
     def span_probabilities(self, spans: Spans) -> Array:
         # A span is its own tags, and a token after it that does not continue it.
@@ -135,7 +138,7 @@ class SoftmaxLattice(EmissionLattice):
 
 
 class PriorLattice(EmissionLattice):
-    def __init__(self, *args, prior: Array) -> None:  # type: ignore[no-untyped-def]
+    def __init__(self, *args: Any, prior: Array) -> None:
         """`prior` (K + 1, K + 1) is alpha times Pr(next tag | tag), and zero at the boundary."""
         super().__init__(*args)
         self.prior = prior
@@ -147,13 +150,15 @@ class PriorLattice(EmissionLattice):
         def step(position: int, state: Array, _previous: Array) -> tuple[Array, Array]:
             return probabilities[self.positions[position]], state
 
-        return self._flat(beam_search(step, self._first_state(), self.lengths, 1, self.prior)[0][:, 0])
+        return self._flat(
+            beam_search(step, self._first_state(), self.lengths, 1, self.prior)[0][:, 0]
+        )
 
 
 class HistoryLattice(ChainLattice):
     """Log probabilities (N, S, K) of each tag after each history: the structured decoder."""
 
-    def __init__(self, *args, histories: Histories) -> None:  # type: ignore[no-untyped-def]
+    def __init__(self, *args: Any, histories: Histories) -> None:
         super().__init__(*args)
         self.histories, self.state_tags = histories, histories.tags[:, -1]
 
@@ -181,7 +186,7 @@ class HistoryLattice(ChainLattice):
 class RecurrentLattice(Lattice):
     """Projected states (N, U) for a decoder whose own state has no finite history."""
 
-    def __init__(self, *args, advance: Callable[..., list[Array]], width: int) -> None:  # type: ignore[no-untyped-def]
+    def __init__(self, *args: Any, advance: Callable[..., list[Array]], width: int) -> None:
         """`advance(inputs, states, previous tags)` gives log probabilities and the next states."""
         super().__init__(*args)
         self.advance, self.width = advance, max(width, _CONFIDENCE_BEAM)

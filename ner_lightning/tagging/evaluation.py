@@ -52,5 +52,7 @@ class Evaluation:
         """What `ner evaluate --json` prints and `metrics.json` keeps."""
         return Tally.of(*self.tags).scores() | {
             "calibration_error": expected_calibration_error(self.confidences, self.correct),
-            "errors": analyse(self.corpus.sentences, self.predicted, set(self.seen_entities.tolist())),
+            "errors": analyse(
+                self.corpus.sentences, self.predicted, set(self.seen_entities.tolist())
+            ),
         }

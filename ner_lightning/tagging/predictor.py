@@ -62,7 +62,8 @@ class Predictor:
     def _run_job(
         self, text: Text, vectors: Array, read: Reader[T], sentences: Array
     ) -> list[tuple[int, T]]:
-        lengths, rows = text.lengths[sentences], text.tokens[text.positions(sentences)]
+        lengths = text.lengths[sentences]
+        rows: Array = text.tokens[text.positions(sentences)]
         if self.featurizer.pieces is not None:
             windows = text.windows(text.passages(sentences))
             vectors = np.concatenate([vectors[rows], self.run("transform", *windows)[0]], axis=1)

@@ -65,7 +65,10 @@ class SavedModel:
     def _parts(self) -> dict[str, bytes]:
         assert self.transitions is not None
         featurizer = self.featurizer
-        words: dict[str, Any] = {"vocabularies": featurizer.vocabularies, "splitter": asdict(self.splitter)}
+        words: dict[str, Any] = {
+            "vocabularies": featurizer.vocabularies,
+            "splitter": asdict(self.splitter),
+        }
         tables = {"seen_entities": self.seen_entities}
         if featurizer.vectors:
             words["vectors"], tables["vectors"] = featurizer.vectors.words, featurizer.vectors.table

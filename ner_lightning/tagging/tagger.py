@@ -1,11 +1,12 @@
 """The public face of a trained model."""
 
+import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,46 +17,24 @@ from ner_lightning.features.text import Tokens
 from ner_lightning.search.edges import IMPOSSIBLE
 from ner_lightning.search.lattice import Lattice
 from ner_lightning.tagging.engines import OnnxStages, start_engine
+from ner_lightning.tagging.entities import Entity, ScoredSpan, Tagging, find_entities, place
 from ner_lightning.tagging.predictor import Predictor, Reader
 from ner_lightning.tagging.saved import SavedModel, damaged
 
 T = TypeVar("T")
 
 _CHUNK_TOKENS = 100_000  # how much is in hand at once
-_CHUNK_CHARACTERS = 300_000
-
-
-class Entity(NamedTuple):
-    """`text` is exactly the tagged text's `[start:end]`."""
-
-    text: str
-    label: str
-    start: int
-    end: int
-    confidence: float
-
-
-class ScoredSpan(NamedTuple):
-    """An entity over `tokens[start:end]`."""
-
-    start: int
-    end: int
-    label: str
-    confidence: float
-
-
-class Tagging(NamedTuple):
-    """One way to tag a sentence."""
-
-    entities: list[Entity]
-    probability: float
 
 
 class Tagger:
     """Finds entities. It is thread-safe, and a pickled copy needs no files."""
 
     def __init__(
-        self, model: SavedModel, device: str = "cpu", threads: int | None = None, engine: str = "auto"
+        self,
+        model: SavedModel,
+        device: str = "cpu",
+        threads: int | None = None,
+        engine: str = "auto",
     ) -> None:
         if threads is not None and threads < 1:
             raise NerError(f"threads={threads} is not valid; give 1 or more")
@@ -87,70 +66,73 @@ class Tagger:
 
     def tag(self, text: str, threshold: float = 0.0) -> list[Entity]:
         """The entities of a text of any length whose confidence is at least `threshold`."""
-        return next(self.tag_many([text], threshold))
+        sentences = self.model.splitter.split(text)
+        found = self._predict([sentences], partial(self._best_spans, threshold))
+        return find_entities(text, sentences, found)
 
     def tag_many(self, texts: Iterable[str], threshold: float = 0.0) -> Iterator[list[Entity]]:
         """The entities of each text, lazily and in order."""
-        for text, sentences, found in self._over_texts(texts, self._best_spans):
-            places = locate(text, sentences) if any(found) else ()
-            yield [
-                entity
-                for tokens, starts, spans in zip(sentences, places, found, strict=False)
-                for entity in _entities(text, tokens, starts, spans, threshold)
-            ]
-
-    def n_best(self, text: str, n: int) -> list[list[Tagging]]:
-        """For each sentence of a text, its `n` likeliest taggings, the best first."""
-        if n < 1:
-            raise NerError(f"n={n} is not valid for n-best; give 1 or more")
-        _, sentences, found = next(self._over_texts([text], partial(self._n_best_spans, n)))
-        return [
-            [Tagging(_entities(text, tokens, starts, spans, 0), p) for spans, p in taggings]
-            for tokens, starts, taggings in zip(sentences, locate(text, sentences), found, strict=True)
-        ]
+        if isinstance(texts, str):
+            raise TypeError("tag_many takes several texts; for one, use tag")
+        behind, ahead = tee((text, self.model.splitter.split(text)) for text in texts)
+        results = self.tag_documents((sentences for _, sentences in ahead), threshold)
+        return (find_entities(*pair, found) for found, pair in zip(results, behind, strict=True))
 
     def tag_tokens(self, sentences: Iterable[Tokens], document: bool = False) -> list[list[str]]:
         """IOB2 tags for tokenised sentences. With `document`, they are one document's, and a
         model that uses context may look across them."""
         documents = [list(sentences)] if document else ([tokens] for tokens in sentences)
-        results = self._over_documents(documents, self._decoding.iob2)
-        return [tags for _, found in results for tags in found]
+        chunks = _chunks(documents, first=_CHUNK_TOKENS)
+        return [tags for chunk in chunks for tags in self._predict(chunk, self._decoding.iob2)]
 
     def tag_documents(
-        self, documents: Iterable[Sequence[Tokens]]
+        self, documents: Iterable[Sequence[Tokens]], threshold: float = 0.0
     ) -> Iterator[list[list[ScoredSpan]]]:
         """For each document of tokenised sentences, lazily, each sentence's spans."""
-        return (found for _, found in self._over_documents(documents, self._best_spans))
+        for chunk in _chunks(documents, first=1):
+            results = iter(self._predict(chunk, partial(self._best_spans, threshold)))
+            yield from (list(islice(results, len(document))) for document in chunk)
 
-    def _over_texts(
-        self, texts: Iterable[str], read: Reader[list[T]]
-    ) -> Iterator[tuple[str, Sequence[Tokens], list[list[T]]]]:
-        if isinstance(texts, str):
-            raise TypeError("tag_many takes several texts; for one, use tag")
-        for chunk in _chunks(texts, len, _CHUNK_CHARACTERS, first=1):
-            documents = list(map(self.model.splitter.split, chunk))
-            for text, pair in zip(chunk, self._over_documents(documents, read), strict=True):
-                yield text, *pair
+    def n_best(
+        self, text: str, n: int, sentences: Sequence[Tokens] | None = None
+    ) -> list[list[Tagging]]:
+        """For each sentence of a text, its `n` likeliest taggings, the best first.
+        `sentences` are the text's tokens, if they are known already."""
+        if n < 1:
+            raise NerError(f"n={n} is not valid for n-best; give 1 or more")
+        sentences = self.model.splitter.split(text) if sentences is None else sentences
+        found = self._predict([sentences], partial(self._n_best_spans, n))
+        return [
+            [Tagging(place(text, tokens, starts, spans), p) for spans, p in taggings]
+            for tokens, starts, taggings in zip(
+                sentences, locate(text, sentences), found, strict=True
+            )
+        ]
 
-    def _over_documents(
-        self, documents: Iterable[Sequence[Tokens]], read: Reader[list[T]]
-    ) -> Iterator[tuple[Sequence[Tokens], list[list[T]]]]:
-        """Each document with a result for each sentence; an empty sentence's is empty."""
-        for chunk in _chunks(documents, _count_tokens, _CHUNK_TOKENS, _CHUNK_TOKENS):
-            filled = [kept for document in chunk if (kept := [s for s in document if len(s)])]
-            results = iter(self._predictor.predict(filled, read))
-            for document in chunk:
-                yield document, [next(results) if len(tokens) else [] for tokens in document]
+    def _predict(self, documents: list[Sequence[Tokens]], read: Reader[list[T]]) -> list[list[T]]:
+        """A result for each sentence of the documents; an empty sentence's is empty."""
+        sentences = list(chain.from_iterable(documents))
+        if str in map(type, sentences):
+            raise TypeError("a sentence must be a list of tokens; for raw text, use tag")
+        if all(map(len, sentences)):
+            return self._predictor.predict(list(filter(len, documents)), read)
+        results = iter(self._predict([list(filter(len, each)) for each in documents], read))
+        return [next(results) if len(tokens) else [] for tokens in sentences]
 
-    def _best_spans(self, lattice: Lattice) -> list[list[ScoredSpan]]:
-        return self._spans(lattice, self._decoding.best(lattice))
+    def _best_spans(self, threshold: float, lattice: Lattice) -> list[list[ScoredSpan]]:
+        found = self._spans(lattice, self._decoding.best(lattice))
+        if not threshold:
+            return found
+        return [[span for span in spans if span.confidence >= threshold] for spans in found]
 
     def _n_best_spans(self, n: int, lattice: Lattice) -> list[list[tuple[list[ScoredSpan], float]]]:
         tags, scores = lattice.n_best(n)
         ranks = [self._spans(lattice, column) for column in tags.T]
+        # A short sentence has fewer than n legal taggings.
+        possible = (scores > IMPOSSIBLE / 2).sum(0).tolist()
         return [
-            [(spans[i], float(np.exp(s))) for spans, s in zip(ranks, own, strict=True) if s > IMPOSSIBLE / 2]
-            for i, own in enumerate(scores.T)
+            [(ranks[rank][i], math.exp(scores[rank, i])) for rank in range(count)]
+            for i, count in enumerate(possible)
         ]
 
     def _spans(self, lattice: Lattice, tags: Array) -> list[list[ScoredSpan]]:
@@ -172,33 +154,20 @@ class Tagger:
         return [list(islice(spans, count)) for count in counts]
 
 
-def _entities(
-    text: str, tokens: Tokens, starts: list[int], spans: list[ScoredSpan], threshold: float
-) -> list[Entity]:
-    entities = []
-    for first, after, label, confidence in spans:
-        if confidence >= threshold:
-            start, end = starts[first], starts[after - 1] + len(tokens[after - 1])
-            entities.append(Entity(text[start:end], label, start, end, confidence))
-    return entities
-
-
-def _count_tokens(document: Sequence[Tokens]) -> int:
-    if str in map(type, document):
-        raise TypeError("a sentence must be a list of tokens; for raw text, use tag")
-    return sum(map(len, document))
-
-
-def _chunks(items: Iterable[T], size: Callable[[T], int], most: int, first: int) -> Iterator[list[T]]:
-    """Lists whose total size grows from `first` to `most`, so that early results come soon."""
-    chunk: list[T] = []
+def _chunks(documents: Iterable[Sequence[Tokens]], first: int) -> Iterator[list[Sequence[Tokens]]]:
+    """Lists that start at `first` tokens and grow, so that a stream's early results come soon."""
+    chunk: list[Sequence[Tokens]] = []
     total, limit = 0, first
-    for item in items:
-        chunk.append(item)
-        total += size(item) + 1
-        if total >= limit:
-            yield chunk
-            chunk, total, limit = [], 0, min(8 * total, most)
+    try:
+        for document in documents:
+            chunk.append(document)
+            total += sum(map(len, document)) + 1
+            if total >= limit:
+                yield chunk
+                chunk, total, limit = [], 0, min(8 * total, _CHUNK_TOKENS)
+    except NerError:  # what came before a bad line is still tagged
+        yield chunk
+        raise
     if chunk:
         yield chunk
 

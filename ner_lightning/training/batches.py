@@ -38,6 +38,10 @@ class EncodedSplit:
             firsts = sentences  # type: ignore[assignment]
         self._edges = np.append(firsts, len(sentences))
         self.unit_tokens = np.add.reduceat(text.lengths, firsts)
+        self._widths = self.unit_tokens  # what padding has to even out
+        if model.featurizer.pieces:
+            counts = np.array(list(map(len, text.pieces)))[text.tokens]
+            self._widths = np.add.reduceat(counts, text.starts[firsts])
 
     def batch(self, units: Array) -> tuple[Batch, Array]:
         """The arrays of some units, and the numbers of their sentences."""
@@ -62,16 +66,16 @@ class EncodedSplit:
         ), sentences
 
     def shuffled(self, batches: int, seed: tuple[int, int]) -> list[Array]:
-        """The units in so many batches. Single sentences are grouped by length, to pad little."""
+        """The units in so many batches; all but documents by length, to pad little."""
         random = np.random.default_rng(seed)
         order = random.permutation(len(self.unit_tokens))
-        if len(self.unit_tokens) == len(self.text.lengths):
-            order = order[np.argsort(self.unit_tokens[order], kind="stable")]
+        if not self._mixes:
+            order = order[np.argsort(self._widths[order], kind="stable")]
         groups = np.array_split(order, batches)
         return [groups[i] for i in random.permutation(batches)]
 
     def in_order_of_length(self) -> list[Array]:
-        order = np.argsort(self.unit_tokens, kind="stable")
+        order = np.argsort(self._widths, kind="stable")
         batch = self.unit_tokens[order].cumsum() // _DEV_TOKENS
         return np.split(order, np.flatnonzero(np.diff(batch)) + 1)
 

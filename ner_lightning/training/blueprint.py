@@ -44,7 +44,9 @@ def new_model(settings: Settings, train: Corpus) -> SavedModel:
     architecture["encoder"]["document_context"] &= train.has_documents
     featurizer = Featurizer(embedder, {}, load_vectors(settings["vectors"]), subwords, pieces)
     splitter = Splitter() if train.from_text else Splitter.learn(train.word_counts)
-    return _fitted(SavedModel(architecture, [], featurizer, splitter, np.zeros(0, np.uint32)), train)
+    return _fitted(
+        SavedModel(architecture, [], featurizer, splitter, np.zeros(0, np.uint32)), train
+    )
 
 
 def continued_model(
@@ -52,8 +54,12 @@ def continued_model(
 ) -> SavedModel:
     """A trained model with the new words and types added. Its architecture and vectors stay,
     except for settings given on the command line and for the choice of decoder and search."""
-    if fixed := [name for name in ("embedder", "encoder", "vectors", "vectors.path") if name in typed]:
-        raise NerError(f"init_from keeps the trained model's own {fixed[0]}; leave that setting out")
+    if fixed := [
+        name for name in ("embedder", "encoder", "vectors", "vectors.path") if name in typed
+    ]:
+        raise NerError(
+            f"init_from keeps the trained model's own {fixed[0]}; leave that setting out"
+        )
     groups = {group: dict(source.architecture[group]) for group in _GROUPS}
     if "decoder" in typed or settings["decoder"]["lattice"] == "prior":
         shape = {key: groups["decoder"][key] for key in _DECODER_SHAPE}
@@ -100,7 +106,7 @@ def initial_network(model: SavedModel, settings: Settings, source: SavedModel | 
 
 @torch.no_grad()
 def _take_over(network: Network, model: SavedModel, source: SavedModel) -> None:
-    """Copy trained weights. New words and tags come last, so old tensors are corners of new ones."""
+    """New words and tags come last, so each trained tensor is a corner of its new one."""
     trained = safetensors.torch.load(source.weights)
     same_shape = all(
         model.architecture[group].get(key) == value
@@ -116,4 +122,6 @@ def _take_over(network: Network, model: SavedModel, source: SavedModel) -> None:
             continue  # a part that only the new decoder has
         if name.startswith("words.") and name.count("table"):
             weight[:] = old[UNKNOWN]  # what the model has taken these words for so far
+        elif name.startswith("decoder."):
+            weight.zero_()  # a new type starts out neutral, and takes nothing from the old ones
         weight[tuple(map(slice, old.shape))] = old

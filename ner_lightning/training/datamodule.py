@@ -42,7 +42,9 @@ class NerDataModule(LightningDataModule):
         self.dev_tags = [to_tags(s.spans, len(s.tokens)) for s in splits.dev.sentences]
         sentences = len(splits.train.sentences)
         # A small corpus needs small batches, or its epochs have too few updates.
-        self.batch_size = min(max(sentences // 200, 8), 64) if batch_size == "auto" else int(batch_size)
+        self.batch_size = (
+            min(max(sentences // 200, 8), 64) if batch_size == "auto" else int(batch_size)
+        )
         self.batches = min(-(-sentences // self.batch_size), len(self.train.unit_tokens))
         self.tokens_per_batch = len(self.train.tags) / self.batches
 
@@ -73,6 +75,8 @@ class NerDataModule(LightningDataModule):
             generator=torch.Generator(),  # or it would draw from the state that dropout uses
         )
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
         """The network moves the arrays that it needs; the searches want theirs on the host."""
         return batch

@@ -54,7 +54,9 @@ class RunFolder(Run):
         try:
             lock = filelock.FileLock(self.config_file.with_name("lock")).acquire(blocking=False)
         except filelock.Timeout:
-            raise NerError(f"{self.path} is being trained by another process; wait for it") from None
+            raise NerError(
+                f"{self.path} is being trained by another process; wait for it"
+            ) from None
         with lock:
             yield
 

@@ -15,8 +15,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError, describe
+from ner_lightning.reports.runs import flatten
 from ner_lightning.training.folder import RunFolder, checksum, remove_if_empty
-from ner_lightning.training.settings import PATHS, Settings, assign, flatten, settle
+from ner_lightning.training.settings import PATHS, Settings, assign, settle
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
 _RESUMABLE = (*PATHS, "trainer.accelerator", "trainer.enable_progress_bar")

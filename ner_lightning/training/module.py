@@ -35,7 +35,9 @@ class NerModule(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         # Seeded anew each epoch, so that a resumed run draws what an unbroken one would.
-        sequence = np.random.SeedSequence([self.settings["seed"], self.current_epoch, self.global_rank])
+        sequence = np.random.SeedSequence(
+            [self.settings["seed"], self.current_epoch, self.global_rank]
+        )
         torch.manual_seed(int(sequence.generate_state(1)[0]))
 
     def training_step(self, batch: Batch) -> Tensor:

@@ -31,7 +31,9 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
         swept = bool(_SWEEP.fullmatch(value))
         if name in (*PATHS, *HUB_NAMES, *_FOLDERS, *_TEXTS) and not _is_hydra_syntax(name, value):
             may_list = sweeping and name not in (*_FOLDERS, "data.labels")
-            values = value.split(",") if may_list and not Path(value).expanduser().exists() else [value]
+            values = (
+                value.split(",") if may_list and not Path(value).expanduser().exists() else [value]
+            )
             value, swept = ",".join(_quoted(name, each) for each in values), len(values) > 1
         if not swept:
             fixed.append(name)
@@ -66,7 +68,9 @@ def explain(error: HydraException | OmegaConfBaseException) -> NerError:
     if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:
         group, _, name = error.missing_cfg_file.rpartition("/")
         extra = " (others need an extra, such as pip install '.[sweeps]')" * ("/" in group)
-        return NerError(f"{group}={name} is not valid; choose from {', '.join(error.options)}{extra}")
+        return NerError(
+            f"{group}={name} is not valid; choose from {', '.join(error.options)}{extra}"
+        )
     if isinstance(error, OverrideParseException):
         return NerError(f"cannot read {error.override}; write key=value, with odd values in quotes")
     if "Ambiguous value" in message:

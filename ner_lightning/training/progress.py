@@ -27,7 +27,7 @@ class Progress(Callback):
             disable=None if self.wants_bar and trainer.is_global_zero else True,
         )
 
-    def on_train_batch_end(self, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, *_: Any) -> None:
         self.bar.update()
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:

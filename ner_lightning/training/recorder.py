@@ -13,10 +13,11 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError
+from ner_lightning.reports.runs import flatten
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.tagging.weights import with_weights
 from ner_lightning.training.folder import RunFolder
-from ner_lightning.training.settings import Settings, flatten
+from ner_lightning.training.settings import Settings
 
 _CURVES = ("train_loss", "dev_loss", "dev_accuracy", "dev_precision", "dev_recall", "dev_f1")
 # TensorBoard's HParams tab needs the same keys in every run.
@@ -29,7 +30,9 @@ _HYPERPARAMETERS = (
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
         # Through memory, since torch reports a full disk as an opaque RuntimeError.
         buffer = io.BytesIO()
         torch.save(checkpoint, buffer)

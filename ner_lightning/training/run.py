@@ -65,6 +65,7 @@ def train(
         "epochs": recorder.epochs,
         "best_epoch": recorder.best_epoch,
         "parameters": parameters,
+        **{f"{name}_data": corpus.fingerprint for name, corpus in splits.named().items()},
         "training_seconds": round(sum(epoch["seconds"] for epoch in recorder.epochs), 3),
     }
     device = trainer.strategy.root_device
@@ -79,10 +80,15 @@ def _fingerprint(splits: Splits, model: SavedModel) -> str:
 
 def _introduce(splits: Splits, model: SavedModel, parameters: int, folder: RunFolder) -> None:
     remarks = [remark for corpus in splits.named().values() for remark in corpus.remarks()]
-    for note in [*splits.notes, *remarks, *findings_that_affect_scores(splits.named(), model.types)]:
+    for note in [
+        *splits.notes,
+        *remarks,
+        *findings_that_affect_scores(splits.named(), model.types),
+    ]:
         print(note, file=sys.stderr)
     sizes = ", ".join(f"{len(each.sentences):,} {name}" for name, each in splits.named().items())
+    search = model.architecture["search"]["method"]
     parts = " + ".join(model.architecture[group]["name"] for group in ("encoder", "decoder"))
     print(f"Run: {folder.shown}")
     print(f"Data: {sizes} sentences; {len(model.types)} entity types")
-    print(f"Model: {parts}, {model.architecture['search']['method']} search, {parameters:,} parameters")
+    print(f"Model: {parts}, {search} search, {parameters:,} parameters")

@@ -1,11 +1,12 @@
 """Checking a run's settings before anything is read or trained."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from ner_lightning.errors import NerError, bad_choice
+from ner_lightning.reports.runs import flatten
 
 Settings = dict[str, Any]  # the resolved config, as plain containers
 
@@ -23,6 +24,8 @@ _CHOICES: dict[str, Collection[object]] = {
     "search.method": ("auto", "greedy", "viterbi", "beam"),
     "optimizer.name": ("sgd", "adagrad", "rmsprop", "adam", "adamw"),
     "optimizer.schedule": ("constant", "step", "warmup_decay"),
+    "trainer.strategy": ("auto", "ddp"),
+    "trainer.precision": ("auto", 32, "32-true", "bf16-mixed", "16-mixed"),
     "data.dev_from": ("random", "end"),
 }
 
@@ -59,15 +62,6 @@ _REFUSED = {
 }
 
 
-def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each setting under its dotted name."""
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
 def assign(settings: Settings, name: str, value: Any) -> None:
     *groups, key = name.split(".")
     for group in groups:
@@ -100,6 +94,10 @@ def settle(settings: Settings, typed: Collection[str]) -> Settings:
             f"decoder={name} cannot use search={search['method']}: {reason}; "
             f"choose from {', '.join(valid)}"
         )
-    if decoder["lattice"] == "prior" and settings["init_from"] and "trainer.max_epochs" not in typed:
+    if (
+        decoder["lattice"] == "prior"
+        and settings["init_from"]
+        and "trainer.max_epochs" not in typed
+    ):
         settings["trainer"]["max_epochs"] = 0  # alpha is varied on a model that is trained already
     return settings

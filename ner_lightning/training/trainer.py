@@ -15,7 +15,7 @@ from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.strategies import DDPStrategy
 
-from ner_lightning.errors import NerError, bad_choice
+from ner_lightning.errors import NerError
 from ner_lightning.training.progress import Progress
 from ner_lightning.training.recorder import AtomicCheckpointIO, Recorder
 
@@ -35,11 +35,13 @@ def build_trainer(recorder: Recorder, in_sweep: bool) -> Trainer:
     warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
     try:
         arguments: dict[str, Any] = instantiate(settings["trainer"], _convert_="all")
-        if arguments["strategy"] not in ("auto", "ddp"):
-            raise bad_choice("trainer.strategy", arguments["strategy"], ("auto", "ddp"))
         if arguments["precision"] == "auto":
             arguments["precision"] = _best_precision(arguments["accelerator"])
-        if arguments["strategy"] == "ddp" or arguments["devices"] != 1 or arguments["num_nodes"] > 1:
+        if (
+            arguments["strategy"] == "ddp"
+            or arguments["devices"] != 1
+            or arguments["num_nodes"] > 1
+        ):
             # Buffers never change, and sending them would make validation wait for every rank.
             arguments["strategy"] = DDPStrategy(broadcast_buffers=False)
         if arguments["logger"] is True:

@@ -1,0 +1,4 @@
+# @package _global_
+# Adagrad.
+defaults:
+  - override /optimizer: adagrad

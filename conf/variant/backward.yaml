@@ -1,0 +1,4 @@
+# @package _global_
+# Each tag given the next one.
+decoder:
+  direction: backward

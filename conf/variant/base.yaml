@@ -1,0 +1,2 @@
+# @package _global_
+# No change: what the other variants are measured against.

@@ -1,0 +1,4 @@
+# @package _global_
+# Both directions.
+defaults:
+  - override /encoder: bilstm

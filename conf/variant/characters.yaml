@@ -1,0 +1,4 @@
+# @package _global_
+# A character CNN.
+defaults:
+  - override /embedder: characters

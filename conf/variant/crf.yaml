@@ -1,0 +1,4 @@
+# @package _global_
+# A CRF.
+defaults:
+  - override /decoder: crf

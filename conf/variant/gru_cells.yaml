@@ -1,0 +1,4 @@
+# @package _global_
+# GRU cells.
+defaults:
+  - override /encoder: bigru

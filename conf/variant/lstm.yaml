@@ -1,0 +1,4 @@
+# @package _global_
+# One direction.
+defaults:
+  - override /encoder: lstm

@@ -1,0 +1,4 @@
+# @package _global_
+# LSTM cells.
+defaults:
+  - override /encoder: bilstm

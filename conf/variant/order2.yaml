@@ -1,0 +1,4 @@
+# @package _global_
+# Two tags of history.
+decoder:
+  order: 2

@@ -1,0 +1,4 @@
+# @package _global_
+# RMSprop.
+defaults:
+  - override /optimizer: rmsprop

@@ -1,0 +1,4 @@
+# @package _global_
+# SGD with momentum.
+defaults:
+  - override /optimizer: sgd

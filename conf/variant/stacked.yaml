@@ -1,0 +1,4 @@
+# @package _global_
+# Two recurrent layers.
+encoder:
+  layers: 2

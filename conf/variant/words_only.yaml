@@ -1,0 +1,4 @@
+# @package _global_
+# No word features.
+defaults:
+  - override /embedder: word

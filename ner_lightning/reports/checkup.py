@@ -1,0 +1,68 @@
+"""What `ner check` finds in a set of files, and how it reads on a terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+from ner_lightning.corpus import checks
+from ner_lightning.corpus.checks import list_counts
+from ner_lightning.corpus.document import Corpus
+from ner_lightning.features.vectors import WordVectors
+from ner_lightning.features.words import canonical
+
+_PHRASES = 10  # disputed phrases that are listed for each file
+
+
+def examine(corpora: Sequence[Corpus], vectors: WordVectors | None) -> dict[str, Any]:
+    """The first corpus is taken as the training split."""
+    train, files = corpora[0], []
+    for corpus in corpora:
+        found, disputed = checks.summarise(corpus), checks.inconsistent_phrases(corpus)
+        found |= {"inconsistent_phrases": len(disputed), "most_inconsistent": disputed[:_PHRASES]}
+        if corpus is train:
+            found["rare_types"] = checks.rare_types(corpus)
+        else:
+            found["types_missing_from_train"] = checks.missing_types(corpus, train.type_counts)
+            found["unknown_word_rate"] = checks.unknown_word_rate(corpus, train)
+        if vectors:
+            counts = corpus.word_counts
+            rows = vectors.rows(list(map(canonical, counts)))
+            covered = sum(n for n, row in zip(counts.values(), rows, strict=True) if row >= 0)
+            found["vector_coverage"] = covered / counts.total()
+        files.append(found)
+    shared = [
+        {"first": a.source, "second": b.source, "sentences": checks.shared_sentences(a, b)}
+        for a, b in combinations(corpora, 2)
+    ]
+    return {"files": files, "shared_sentences": shared}
+
+
+def describe(findings: Mapping[str, Any], corpora: Sequence[Corpus]) -> Iterator[str]:
+    for found, corpus in zip(findings["files"], corpora, strict=True):
+        yield found["file"]
+        yield from (f"  {line}" for line in _describe_file(found, corpus))
+    for pair in findings["shared_sentences"]:
+        yield f"{pair['sentences']:,} sentences of {pair['second']} also occur in {pair['first']}"
+
+
+def _describe_file(found: Mapping[str, Any], corpus: Corpus) -> Iterator[str]:
+    yield f"read as: {found['format']}; {found['scheme'] or 'no tags'}"
+    documents = f"{found['documents']:,} documents" if found["documents"] else "no document marks"
+    yield (
+        f"{documents}, {found['sentences']:,} sentences, {found['tokens']:,} tokens "
+        f"(at most {found['longest_sentence']:,} in a sentence)"
+    )
+    yield f"{found['entities']:,} entities: {list_counts(found['types'], len(found['types']))}"
+    yield from (remark.removeprefix(f"{corpus.source}: ") for remark in corpus.remarks())
+    if found.get("rare_types"):
+        yield f"rare types (under {checks.RARE}): {list_counts(found['rare_types'])}"
+    if found.get("types_missing_from_train"):
+        yield f"types missing from train: {list_counts(found['types_missing_from_train'])}"
+    if "unknown_word_rate" in found:
+        yield f"unknown words: {found['unknown_word_rate']:.1%} of tokens are not in train"
+    if "vector_coverage" in found:
+        yield f"vectors cover {found['vector_coverage']:.1%} of tokens"
+    if found["inconsistent_phrases"]:
+        yield f"{found['inconsistent_phrases']:,} phrases have more than one label, such as:"
+        for each in found["most_inconsistent"][:5]:
+            yield f"  {each['phrase']}: {list_counts(each['labels'])}"

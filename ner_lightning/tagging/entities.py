@@ -1,0 +1,51 @@
+"""What tagging returns, and the step from spans over tokens to entities in a text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ner_lightning.corpus.splitter import locate
+from ner_lightning.features.text import Tokens
+
+
+class Entity(NamedTuple):
+    """`text` is exactly the tagged text's `[start:end]`."""
+
+    text: str
+    label: str
+    start: int
+    end: int
+    confidence: float
+
+
+class ScoredSpan(NamedTuple):
+    """An entity over `tokens[start:end]`."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float
+
+
+class Tagging(NamedTuple):
+    """One way to tag a sentence."""
+
+    entities: list[Entity]
+    probability: float
+
+
+def place(text: str, tokens: Tokens, starts: list[int], spans: list[ScoredSpan]) -> list[Entity]:
+    """`starts` says where each of the sentence's tokens starts in the text."""
+    entities = []
+    for first, after, label, confidence in spans:
+        start, end = starts[first], starts[after - 1] + len(tokens[after - 1])
+        entities.append(Entity(text[start:end], label, start, end, confidence))
+    return entities
+
+
+def find_entities(
+    text: str, sentences: Sequence[Tokens], found: Sequence[list[ScoredSpan]]
+) -> list[Entity]:
+    if not any(found):
+        return []
+    located = zip(sentences, locate(text, sentences), found, strict=True)
+    return [entity for sentence in located for entity in place(text, *sentence)]

@@ -1,0 +1,64 @@
+"""What `ner tag` writes."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
+
+from ner_lightning.corpus.document import Span
+from ner_lightning.corpus.schemes import to_tags
+from ner_lightning.corpus.write import column_rows, json_line
+from ner_lightning.reports.scorecard import stretches
+from ner_lightning.reports.tables import printable
+from ner_lightning.tagging.entities import Entity, ScoredSpan, find_entities
+from ner_lightning.tagging.inputs import Item
+from ner_lightning.tagging.tagger import Tagger
+
+_COLOURS = (43, 46, 42, 45, 41, 44)  # ANSI backgrounds
+
+
+def write_items(
+    tagger: Tagger, documents: Iterable[list[Item]], form: str, threshold: float, n_best: int | None
+) -> Iterator[str]:
+    tagged = _tagged(tagger, documents, threshold)
+    if form == "conll":
+        for item, found in tagged:
+            for tokens, spans in zip(item.sentences, found, strict=True):
+                yield column_rows(tokens, to_tags([Span(*span[:3]) for span in spans], len(tokens)))
+        return
+    texts = ((item, find_entities(item.text, item.sentences, found)) for item, found in tagged)
+    if form == "jsonl":
+        for item, entities in texts:
+            record = item.fields | {"entities": list(map(Entity._asdict, entities))}
+            if n_best:
+                record["n_best"] = [
+                    [
+                        {"probability": p, "entities": list(map(Entity._asdict, own))}
+                        for own, p in taggings
+                    ]
+                    for taggings in tagger.n_best(item.text, n_best, item.sentences)
+                ]
+            yield json_line(record)
+        return
+    marked = ((i.text, [(e.start, e.end, e.label, e.confidence) for e in es]) for i, es in texts)
+    if form == "html":
+        from ner_lightning.reports.pages import render
+
+        yield from render("entities.html", tagger.types, texts=marked)
+        return
+    colours = {name: _COLOURS[i % len(_COLOURS)] for i, name in enumerate(tagger.types)}
+    for text, places in marked:
+        for part, place in stretches(text.replace("\r", " "), places):
+            shown = printable(f"{part} {place[2]}" if place else part)
+            yield f"\x1b[30;{colours[place[2]]}m{shown}\x1b[0m" if place else shown
+        yield "\n"
+
+
+def _tagged(
+    tagger: Tagger, documents: Iterable[list[Item]], threshold: float
+) -> Iterator[tuple[Item, list[list[ScoredSpan]]]]:
+    """Each item with the spans of its sentences."""
+    behind, ahead = tee(documents)
+    sentences = ([tokens for item in document for tokens in item.sentences] for document in ahead)
+    for found, document in zip(tagger.tag_documents(sentences, threshold), behind, strict=True):
+        remaining = iter(found)
+        for item in document:
+            yield item, list(islice(remaining, len(item.sentences)))

@@ -1,0 +1,88 @@
+import hashlib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ner_lightning.corpus.splits import load_splits
+from ner_lightning.errors import NerError
+from tests.tiny import ROOT, write_corpus
+
+NUMBERED = [f"s{i}/B-X" for i in range(100)]
+
+
+def splits(group="sample", **settings):
+    defaults = yaml.safe_load((ROOT / "conf/config.yaml").read_text())["data"]
+    return load_splits(
+        defaults | yaml.safe_load((ROOT / f"conf/data/{group}.yaml").read_text()) | settings
+    )
+
+
+def numbers(corpus):
+    return [int(sentence.tokens[0][1:]) for sentence in corpus.sentences]
+
+
+def test_a_training_file_alone_holds_out_whole_documents_and_leaves_the_sample_out():
+    path = write_corpus(Path("a.conll"), NUMBERED, document_size=5)
+    found = splits(train=path)
+    assert found.test is None
+    assert sorted(numbers(found.train) + numbers(found.dev)) == list(range(100))
+    assert (len(numbers(found.dev)), len({n // 5 for n in numbers(found.dev)})) == (10, 2)
+    assert "by document" in found.notes[0]
+    assert (
+        numbers(splits(train=path).dev)
+        == numbers(found.dev)
+        != numbers(splits(train=path, seed=1).dev)
+    )
+
+
+def test_one_document_is_split_by_sentence_and_gmb_at_its_end():
+    path = write_corpus(Path("a.conll"), NUMBERED, document_size=100)
+    assert numbers(splits("gmb", train=path, dir=None).dev) == list(range(90, 100))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("eng.train", "eng.testa", "eng.testb"),
+        ("train.txt", "dev.txt", "test.txt"),
+        ("Train.conll", "valid.txt", "test.bio"),
+    ],
+)
+def test_a_named_corpus_takes_its_original_and_the_usual_file_names(tmp_path, names):
+    for i, name in enumerate(names):
+        write_corpus(tmp_path / name, [NUMBERED[i]])
+    assert [numbers(each) for each in splits("conll2003", dir=tmp_path).named().values()] == [
+        [0],
+        [1],
+        [2],
+    ]
+
+
+@pytest.mark.parametrize("group", ["conll2003", "conll2002_es", "conll2002_nl", "gmb"])
+def test_an_absent_corpus_says_where_to_get_it(group):
+    with pytest.raises(NerError, match=r"https://.*data\.dir"):
+        splits(group)
+
+
+@pytest.mark.parametrize(
+    "text", ["Ana\nleft\n", "Ana NNP\nleft VBD\n", "Ana NNP I-NP\nleft VBD I-VP\n"]
+)
+def test_a_test_file_without_tags(text):
+    Path("test.txt").write_text(text)
+    test = splits(test="test.txt").test
+    assert (test.tagged, test.sentences[0][:2]) == (
+        False,
+        (["Ana", "left"], test.sentences[0].spans),
+    )
+    assert not test.sentences[0].spans
+
+
+def test_download_happens_once_and_checks_the_checksum(server):
+    content = write_corpus(server.folder / "train", NUMBERED).read_bytes()
+    source = {"url": f"{server.url}/train", "sha256": hashlib.sha256(content).hexdigest()}
+    for _ in range(2):
+        assert len(splits("wnut17", download={"train": source}).train.sentences) == 90
+    assert server.requests == ["/train"]
+    with pytest.raises(NerError, match=r"wrong checksum.*data\.dir"):
+        splits("wnut17", download={"train": source | {"sha256": "0" * 64}})
