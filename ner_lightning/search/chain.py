@@ -5,7 +5,7 @@ last state, the boundary, and rests there through its padding, so no algorithm n
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -13,26 +13,14 @@ from ner_lightning.features.arrays import Array
 from ner_lightning.search.edges import IMPOSSIBLE, Edges, FixedEdges, log_sum_exp
 
 
-def _recurrence(nodes: Array, arriving: Callable[[Array, int], Array]) -> Array:
-    """(T, S, B) the score of the paths up to and including each node, by sum or by maximum."""
-    paths = nodes.copy()
-    for step, (here, following) in enumerate(zip(paths, paths[1:])):  # noqa: B905, RUF007
-        following += arriving(here, step)
-    return paths
-
-
 class Chain:
-    def __init__(self, nodes: Array, edges: Edges, mild: Callable[[], bool]) -> None:
-        """`nodes` is (T, S, B) in double precision. `mild` tells if they are all within MILD."""
-        self.nodes, self.edges, self._mild = nodes, edges, mild
-
-    def _best_scores(self) -> Array:
-        candidates, best = self.edges.candidates, np.maximum.reduce
-        return _recurrence(self.nodes, lambda scores, step: best(candidates(scores, step)))
+    def __init__(self, nodes: Array, edges: Edges) -> None:
+        """`nodes` is (T, S, B), in double precision."""
+        self.nodes, self.edges = nodes, edges
 
     def viterbi(self) -> Array:
         """(T, B) the states of the best path."""
-        best = self._best_scores()
+        best = self.edges.recurrence(self.nodes, np.maximum.reduce)
         steps, states, sentences = best.shape
         path = [np.full(sentences, states - 1)]
         for step in range(steps - 2, -1, -1):
@@ -45,7 +33,7 @@ class Chain:
         Paths grow from the end. Each is ranked together with its best possible beginning, so
         keeping n is exact. Where fewer exist, the rest have an impossible score.
         """
-        best = self._best_scores()
+        best = self.edges.recurrence(self.nodes, np.maximum.reduce)
         steps, states, size = best.shape
         sentences = np.arange(size)
         heads, tails = np.full((1, size), states - 1), np.zeros((1, size))
@@ -65,18 +53,17 @@ class Chain:
         return np.array(path), tails - self.log_partition
 
     @cached_property
-    def mild(self) -> bool:
-        return self._mild()
+    def _spread(self) -> float:
+        return float(np.ptp(self.nodes[self.nodes != IMPOSSIBLE]))
 
     @cached_property
     def forward(self) -> Array:
-        return _recurrence(self.nodes, partial(self.edges.total, mild=self.mild))
+        return self.edges.sums(self.nodes, self._spread)
 
     @cached_property
     def backward(self) -> Array:
         """Like `forward`, it includes the node's own score."""
-        total = partial(self.edges.reversed().total, mild=self.mild)
-        return _recurrence(self.nodes[::-1], total)[::-1]
+        return self.edges.reversed().sums(self.nodes[::-1], self._spread)[::-1]
 
     @property
     def log_partition(self) -> Array:
@@ -90,15 +77,8 @@ class Chain:
     def edge_counts(self) -> Array:
         """(S, S) how often each fixed edge is expected to be taken, over all sentences."""
         assert isinstance(self.edges, FixedEdges)
-        before, after = self.forward[:-1], self.backward[1:] - self.log_partition
-        if not (self.mild and self.edges.mild):
-            counts = np.zeros_like(self.edges.matrix)
-            for earlier, later in zip(before, after, strict=True):
-                counts += np.exp(self.edges.candidates(earlier, 0) + later).sum(2)
-            return counts
-        top = before.max(1, keepdims=True)
-        pairs = np.tensordot(np.exp(before - top), np.exp(after + top), ([0, 2], [0, 2]))
-        return pairs * self.edges.weights
+        after = self.backward[1:] - self.log_partition
+        return self.edges.counts(self.forward[:-1], after, self._spread)
 
     def stretch_probabilities(
         self, sentences: Array, firsts: Array, lasts: Array, allowed: Callable[[int, Array], Array]
@@ -112,7 +92,7 @@ class Chain:
             at, among = firsts[active] + offset, sentences[active]
             nodes = self.nodes[at, :, among].T
             if offset:
-                scores = self.edges.total(scores, (at - 1, among), self.mild) + nodes
+                scores = log_sum_exp(self.edges.candidates(scores, (at - 1, among))) + nodes
             scores = np.where(allowed(offset, active), scores, IMPOSSIBLE)
             done = at == lasts[active]
             if done.any():

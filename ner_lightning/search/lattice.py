@@ -10,7 +10,7 @@ import numpy as np
 from ner_lightning.features.arrays import Array, pad_positions, ranges, starts_of
 from ner_lightning.search.beam import beam_search
 from ner_lightning.search.chain import Chain
-from ner_lightning.search.edges import IMPOSSIBLE, MILD, FixedEdges, VaryingEdges, log_sum_exp
+from ner_lightning.search.edges import IMPOSSIBLE, FixedEdges, VaryingEdges, log_sum_exp
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet, Spans
 
@@ -94,22 +94,6 @@ class ChainLattice(Lattice):
             self.state_tags[states[1 : len(self.real) + 1]].transpose(0, 2, 1)
         ), scores
 
-    def span_probabilities(self, spans: Spans) -> Array:
-        # A span is its own tags, and a token after it that does not continue it.
-        tags = self.labels.encode(spans, len(self.scores))
-        sentences, sizes = self.sentence_of(spans.starts), spans.ends - spans.starts
-        stops = ~self.labels.continues[tags[spans.ends - 1]][:, self.state_tags].T  # (S, spans)
-        after = spans.ends - self.starts[sentences]
-        firsts = self.lengths[sentences] - after if self.reverse else after - sizes + 1
-
-        def allowed(offset: int, which: Array) -> Array:
-            size = sizes[which]
-            inside = size - offset if self.reverse else offset
-            wanted = tags[spans.starts[which] + np.minimum(inside, size - 1)]
-            return np.where(inside == size, stops[:, which], self.state_tags[:, None] == wanted)
-
-        return self.chain.stretch_probabilities(sentences, firsts, firsts + sizes, allowed)
-
 
 class EmissionLattice(ChainLattice):
     """Scores (N, K) for each token alone, with fixed transitions: softmax and CRF."""
@@ -120,15 +104,33 @@ class EmissionLattice(ChainLattice):
 
     @cached_property
     def chain(self) -> Chain:
-        scores = self.scores
         nodes = self._boundary_nodes(self.labels.boundary + 1, 1)
-        inner = nodes[1:-1].transpose(0, 2, 1)
-        inner[self.real, :-1] = scores[self.positions[self.real]]
-        inner[self.real, -1] = IMPOSSIBLE
-        return Chain(nodes, self.edges, lambda: bool(np.ptp(scores) < MILD))
+        scores = self.scores.take(self.positions, 0).transpose(0, 2, 1)
+        np.copyto(nodes[1:-1, :-1], scores, where=self.real[:, None])
+        np.copyto(nodes[1:-1, -1], IMPOSSIBLE, where=self.real)
+        return Chain(nodes, self.edges)
 
     def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]:
         return self.scores[self.positions[position]], state
+
+    def span_probabilities(self, spans: Spans) -> Array:
+        """Here a span is one path: the way to its first tag, its own moves, and the ways on."""
+        tags, matrix, chain = (
+            self.labels.encode(spans, len(self.scores)),
+            self.edges.matrix,
+            self.chain,
+        )
+        firsts, lasts, sentences = spans.starts, spans.ends - 1, self.sentence_of(spans.starts)
+        moves = matrix[tags[:-1], tags[1:]] + self.scores[np.arange(1, len(tags)), tags[1:]]
+        along = np.concatenate([[0], moves.cumsum()])
+        shift = 1 - self.starts[sentences]  # from flat positions to the chain's
+        onward = matrix[tags[lasts]] + chain.backward[spans.ends + shift, :, sentences]
+        onward[self.labels.continues[tags[lasts]]] = IMPOSSIBLE
+        total = (
+            chain.forward[firsts + shift, tags[firsts], sentences] + along[lasts] - along[firsts]
+        )
+        total += log_sum_exp(onward.T) - chain.log_partition[sentences]
+        return np.exp(np.minimum(total, 0))
 
 
 class SoftmaxLattice(EmissionLattice):
@@ -176,11 +178,27 @@ class HistoryLattice(ChainLattice):
         edges = VaryingEdges(
             table.reshape(steps + order, -1, size), self.histories.incoming, self.histories.outgoing
         )
-        return Chain(nodes, edges, lambda: False)
+        return Chain(nodes, edges)
 
     def _step(self, position: int, state: Array, previous: Array) -> tuple[Array, Array]:
         state = self.histories.following[state, previous]
         return self.scores[self.positions[position], state], state
+
+    def span_probabilities(self, spans: Spans) -> Array:
+        # A span is its own tags, and a token after it that does not continue it.
+        tags = self.labels.encode(spans, len(self.scores))
+        sentences, sizes = self.sentence_of(spans.starts), spans.ends - spans.starts
+        stops = ~self.labels.continues[tags[spans.ends - 1]][:, self.state_tags].T  # (S, spans)
+        after = spans.ends - self.starts[sentences]
+        firsts = self.lengths[sentences] - after if self.reverse else after - sizes + 1
+
+        def allowed(offset: int, which: Array) -> Array:
+            size = sizes[which]
+            inside = size - offset if self.reverse else offset
+            wanted = tags[spans.starts[which] + np.minimum(inside, size - 1)]
+            return np.where(inside == size, stops[:, which], self.state_tags[:, None] == wanted)
+
+        return self.chain.stretch_probabilities(sentences, firsts, firsts + sizes, allowed)
 
 
 class RecurrentLattice(Lattice):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
+from torch import Tensor
 
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.splitter import Splitter
@@ -17,6 +18,7 @@ from ner_lightning.features.pieces import load_subword_table
 from ner_lightning.features.vectors import load_vectors
 from ner_lightning.model.network import Network
 from ner_lightning.reports.mistakes import phrase_checksum
+from ner_lightning.search.labels import PREFIXES, LabelSet
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.tagging.weights import build_network
 from ner_lightning.training.settings import HUB_NAMES, Settings, settle
@@ -123,5 +125,17 @@ def _take_over(network: Network, model: SavedModel, source: SavedModel) -> None:
         if name.startswith("words.") and name.count("table"):
             weight[:] = old[UNKNOWN]  # what the model has taken these words for so far
         elif name.startswith("decoder."):
-            weight.zero_()  # a new type starts out neutral, and takes nothing from the old ones
+            old = _with_new_types(old, weight.shape, source.labels)
         weight[tuple(map(slice, old.shape))] = old
+
+
+def _with_new_types(weight: Tensor, shape: torch.Size, known: LabelSet) -> Tensor:
+    """A new type's tags start as the mean of the known types', so that it looks like an entity
+    at once, yet never outscores them all."""
+    roles = len(PREFIXES[known.scheme])
+    for axis, size in enumerate(shape):
+        if added := (size - weight.shape[axis]) // roles:
+            tags = weight.movedim(axis, 0)
+            mean = tags[1 - len(known.tags) :].unflatten(0, (-1, roles)).mean(0)
+            weight = torch.cat([tags, *[mean] * added]).movedim(0, axis)
+    return weight

@@ -10,10 +10,11 @@ from ner_lightning.corpus.schemes import from_tags, to_tags
 from ner_lightning.errors import NerError
 from ner_lightning.model.decoders import Decoder
 from ner_lightning.model.losses import SoftmaxMargin
-from ner_lightning.search.decoding import Decoding
-from ner_lightning.search.edges import IMPOSSIBLE
+from ner_lightning.search.decoding import Decoding, legal_edges
+from ner_lightning.search.edges import IMPOSSIBLE, log_sum_exp
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet, Spans
+from ner_lightning.search.lattice import EmissionLattice
 
 DECODERS = {
     "softmax": {"class": "SoftmaxDecoder", "lattice": "softmax"},
@@ -129,7 +130,7 @@ def test_several_spans_at_once_equal_one_at_a_time(name):
 
 
 @both_schemes
-@pytest.mark.parametrize("scale", [1, 300], ids=["mild", "huge"])
+@pytest.mark.parametrize("scale", [1, 6, 12, 300], ids=["mild", "large", "larger", "huge"])
 @pytest.mark.parametrize("costs", [(0, 0), (0.7, 2)], ids=["cross-entropy", "margin"])
 def test_crf_loss_and_its_gradient(scheme, scale, costs):
     case = Case("crf", scheme, scale=scale)
@@ -216,3 +217,14 @@ def test_only_legal_histories_are_states_and_too_many_are_refused():
     assert len(Histories(legal, 3).tags) < 18**3 / 6
     with pytest.raises(NerError, match="lower the order"):
         Histories(legal, 50)
+
+
+@pytest.mark.parametrize("scale", [0.1, 3, 15])
+def test_rescaled_products_equal_log_space_over_a_long_sentence(scale):
+    random, labels = np.random.default_rng(0), LabelSet(["A", "B"], "bioes")
+    edges = legal_edges(labels.legal, random.normal(size=labels.legal.shape))
+    scores = random.normal(0, scale, (700, 9))
+    chain = EmissionLattice(scores, np.array([400, 300]), labels, edges).chain
+    exact = edges.recurrence(chain.nodes, log_sum_exp)
+    np.testing.assert_allclose(chain.log_partition, exact[-1, -1])
+    np.testing.assert_allclose(chain.marginals().sum(1), 1)

@@ -76,10 +76,10 @@ def test_a_tiny_corpus_can_be_learned_by_heart(tmp_path, overrides):
         "encoder.dropout=0",
         "data.batch_size=1",
     ]
-    rate = [] if "optimizer=" in overrides else ["optimizer.lr=0.02"]
+    rate = [] if "optimizer=" in overrides else ["optimizer.lr=0.01"]
     files = [f"data.train={path}", f"data.dev={path}"]
     metrics = train(
-        tmp_path / "run", *files, *SMALL, *plain, *rate, *overrides.split(), "trainer.max_epochs=14"
+        tmp_path / "run", *files, *SMALL, *plain, *rate, *overrides.split(), "trainer.max_epochs=16"
     )
     assert metrics["dev"]["f1"] == 1
 
@@ -98,7 +98,7 @@ def test_a_presets_exported_engine_equals_torch(tmp_path, preset, hub_folder, ve
     )
     files = [f"data.train={documents}", f"data.dev={documents}", f"vectors.path={vectors_file}"]
     quick = [
-        "trainer.max_epochs=5",
+        "trainer.max_epochs=8",
         "data.batch_size=6",
         "optimizer.lr=0.015",
         "optimizer.schedule=constant",

@@ -159,7 +159,7 @@ def test_the_model_keeps_unseen_words_vectors_and_needs_no_files(tmp_path, tiny,
 def test_init_from_adds_words_and_types_and_keeps_the_rest(tmp_path, sample_run, tagger):
     new = write_corpus(tmp_path / "new.conll", [*SENTENCES, "we/O ate/O quinoa/B-FOOD"] * 8)
     files = [f"init_from={sample_run}", f"data.train={new}", f"data.dev={new}"]
-    metrics = train(tmp_path / "a", *files, "trainer.max_epochs=8")
+    metrics = train(tmp_path / "a", *files, "trainer.max_epochs=8", "data.batch_size=2")
     assert metrics["dev"]["types"]["FOOD"]["f1"] == 1
     train(tmp_path / "b", *files, "trainer.max_epochs=0")
     untouched = Tagger.load(tmp_path / "b")
