@@ -32,7 +32,7 @@ def read_annotations(
     documents = []
     types: set[str] = set()
     left_out: Counter[str] = Counter()
-    nested, tagged, from_text = 0, False, False
+    nested, cuts, tagged, from_text = 0, 0, False, False
     for line, written in records:
         record = {key.casefold(): value for key, value in written.items()}
         try:
@@ -57,6 +57,10 @@ def read_annotations(
         sentences = [given] if given else _split(text, splitter)
         if document := _align(text, sentences, outer, line):
             documents.append(document)
+        cuts += sum(len(each.tokens) for each in document) - sum(map(len, sentences))
+    notes = [f"left out {count} {what}" for what, count in left_out.items()]
+    if cuts:
+        notes.append(f"{cuts} span edge(s) fall inside a token, which was split there")
     return Corpus(
         source,
         documents,
@@ -64,7 +68,7 @@ def read_annotations(
         "character spans" if tagged else None,
         from_text,
         nested=nested,
-        notes=[f"left out {count} {what}" for what, count in left_out.items()],
+        notes=notes,
     )
 
 

@@ -9,9 +9,10 @@ from ner_lightning.corpus.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.options import setting
 from ner_lightning.corpus.schemes import PREFIXED
-from ner_lightning.corpus.tagged import TaggedSentence
+from ner_lightning.corpus.tagged import TaggedSentence, title_hint
 from ner_lightning.errors import bad_line, quote
 
+_FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
 _METADATA = re.compile(r"#\s*[\w.]+( id)? = ")
 _MISC_TAG = re.compile(r"(?:^|\|)(?:name|ner?|ner_?tag|entity|tag|label)=([^|]+)", re.IGNORECASE)
 
@@ -56,7 +57,7 @@ def read_rows(source: str, lines: Iterable[str], layout: Layout) -> Iterator[Tag
         if len(cells) != width or not cells[token_at] or cells == header:
             if DOCUMENT_MARK.match(line):
                 cells = [line] * width
-            elif not any(cells) or trimmed(cut, line) == header:
+            elif not any(cells) or trimmed(cut, line) == header or _FENCE.fullmatch(line):
                 if sentence_at is None:
                     yield from finished()
                 continue
@@ -120,5 +121,6 @@ def _fit(source: str, number: int, line: str, layout: Layout) -> list[str]:
     raise bad_line(
         source,
         number,
-        f"{quote(line)} has {len(cells)} column(s) where other rows have {layout.width}; {remedy}",
+        f"{quote(line)} has {len(cells)} column(s) where other rows have {layout.width}; {remedy}"
+        + title_hint(number),
     )

@@ -9,9 +9,15 @@ from ner_lightning.corpus.limits import MAX_NESTING
 from ner_lightning.corpus.lines import SURROGATE
 from ner_lightning.errors import NerError, bad_line
 
-_GAP = re.compile(r"[\s,\ufeff]*")
+# Between values: white space and commas, and lines that are comments or Markdown fences.
+_GAP = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```).*)*+")
+_START = re.compile(_GAP.pattern + r'((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\[]|\[\s*\]\s*$)')
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _DECODER = json.JSONDecoder(strict=False)
+
+
+def looks_like_json(head: str) -> bool:
+    return bool(_START.match(head))
 
 
 def decode_value(source: str, line: int, text: str, start: int = 0) -> tuple[Any, int]:
@@ -44,8 +50,8 @@ def _too_deep(source: str, line: int) -> NerError:
 
 def read_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
     """Each value in the text; if the text is one array, each of its items."""
-    in_array = re.match(r"\s*\[\s*[\[{\]]", text)
-    position = text.index("[") + 1 if in_array else 0
+    opening = re.match(_GAP.pattern + r"\[(?=\s*[\[{\]])", text)
+    in_array, position = bool(opening), opening.end() if opening else 0
     line, counted = 1, 0
     while True:
         gap = _GAP.match(text, position)
@@ -57,7 +63,7 @@ def read_values(source: str, text: str) -> Iterator[tuple[int, Any]]:
                 raise bad_line(source, line, "the JSON array is never closed; is the file whole?")
             return
         if in_array and text[position] == "]":
-            in_array, position = None, position + 1
+            in_array, position = False, position + 1
             continue
         value, position = decode_value(source, line, text, position)
         if _ESCAPED_SURROGATE.search(text, counted, position) and SURROGATE.search(

@@ -51,7 +51,9 @@ def decode_lines(
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise bad_line(source, number, f"over {MAX_LINE:,} characters; split the line")
-            if "\0" in line or (not line.isascii() and SURROGATE.search(line)):
+            if "\0" in line:
+                raise bad_line(source, number, f"a NUL character; if the file is text, {remedy}")
+            if not line.isascii() and SURROGATE.search(line):
                 raise bad_line(source, number, f"not {encoding} text; {remedy}")
             yield line if keep_ends else line.rstrip("\r\n")
     except UnicodeError:

@@ -1,7 +1,6 @@
 """The one way in for labelled files."""
 
 import gc
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from ner_lightning.corpus.columns import read_rows
 from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.json_values import looks_like_json
 from ner_lightning.corpus.layout import Layout, find_layout
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.lines import read_lines, source_name
@@ -20,7 +20,7 @@ from ner_lightning.corpus.tagged import TaggedSentence, assemble
 from ner_lightning.errors import NerError
 
 _HEAD = 3000  # lines that the layout is judged on
-_JSON_START = re.compile(r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*"|\[\s*\]\s*$|\[\[\[)')
+_LONG_SENTENCE = 200  # tokens
 
 
 def read_corpus(
@@ -32,12 +32,14 @@ def read_corpus(
     head = list(islice(lines, _HEAD))
     start = "\n".join(line[:200] for line in head)
     with _without_cycle_collection():
-        if options.format == "json" or (options.format == "auto" and _JSON_START.match(start)):
+        if options.format == "json" or (options.format == "auto" and looks_like_json(start)):
             text = "\n".join(chain(head, lines))
             corpus = read_json(source, text, options, splitter or Splitter())
         else:
             layout, rows = stream_table(source, chain(head, lines), options)
             corpus = assemble(source, layout.describe(), rows, options)
+            if len(corpus.sentences) == 1 and len(corpus.sentences[0].tokens) > _LONG_SENTENCE:
+                layout.notes.append("read as one sentence: it has no empty lines or sentence ids")
             corpus = replace(corpus, notes=layout.notes)
     if not corpus.documents:
         raise NerError(f"{source}: no sentences found; check that this is the right file")

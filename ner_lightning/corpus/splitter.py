@@ -8,7 +8,7 @@ the training tokens. Every character but white space ends up in a token.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import regex
 import sentencex
@@ -25,6 +25,7 @@ _CLITIC = regex.compile(r"n't|'\p{Ll}{1,2}|\p{Ll}{1,4}'")
 _INITIALS = regex.compile(r"\p{Lu}|\p{L}{1,2}(\.\p{L}{1,2})+")
 _ADDRESS = regex.compile(r"(https?://|www\.)\S*[\w/]|[\w.+-]{1,64}@\w[\w.-]*\w")
 _INVISIBLE = regex.compile(r"(^\p{Cf}+|\p{Cf}+$)")
+_WRAPPING_WIDTHS = range(50, 133)
 _CACHED_CHUNKS = 100_000
 
 
@@ -83,7 +84,7 @@ class Splitter:
         # The libraries take only valid Unicode, so they see a stand-in of the same length.
         clean = text if text.isascii() else SURROGATE.sub("\ufffd", text)
         sentences = []
-        for sentence in sentencex.segment("en", clean):
+        for sentence in (s for block in _blocks(clean) for s in sentencex.segment("en", block)):
             if chunks := sentence.split():
                 known = self._chunks
                 tokens = [*chain.from_iterable([known.get(c) or self._cut(c) for c in chunks])]
@@ -151,6 +152,24 @@ class Splitter:
                 if clitic[-1] != "'" and plain.endswith(clitic):
                     return word[: -len(clitic)], word[-len(clitic) :]
         return (word,)
+
+
+def _blocks(text: str) -> list[str]:
+    """Cut at the line breaks that an author meant, as in headings and lists, but not where
+    prose was merely wrapped: there the next word would not have fitted, or is in lower case."""
+    lines = text.splitlines()
+    if len(lines) < 2:
+        return lines
+    width = max(map(len, lines))
+    blocks = [[lines[0]]]
+    for above, line in pairwise(lines):
+        word = line.lstrip().partition(" ")[0]
+        full = width in _WRAPPING_WIDTHS and len(above) + 1 + len(word) > 0.9 * width
+        if word and above and (full or word[0].islower()):
+            blocks[-1].append(line)
+        else:
+            blocks.append([line])
+    return list(map(" ".join, blocks))
 
 
 def _straight(word: str) -> str:

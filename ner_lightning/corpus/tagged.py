@@ -32,6 +32,11 @@ def too_many_types(source: str, line: int) -> NerError:
     )
 
 
+def title_hint(line: int) -> str:
+    """Without a header, a title cannot be told from a faulty first row."""
+    return ", or delete the line if it is a title" if line == 1 else ""
+
+
 class _Inventory(dict[str, Tag]):
     """Every spelling of a tag that a file uses, with its reading."""
 
@@ -85,7 +90,9 @@ class _Inventory(dict[str, Tag]):
 
     def not_a_tag(self, line: int, spelling: str) -> NerError:
         problem = f"{quote(spelling)} is not a tag" if spelling.strip() else "the tag is missing"
-        return bad_line(self.source, line, f"{problem}; write O or a tag such as B-PER")
+        return bad_line(
+            self.source, line, f"{problem}; write O or a tag such as B-PER{title_hint(line)}"
+        )
 
 
 def assemble(

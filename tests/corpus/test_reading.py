@@ -61,6 +61,8 @@ SAME = {
         for i, word, misc in [(1, "Ana", "NER=B-PER"), (2, "Ruiz", "SpaceAfter=No|NER=I-PER"), (3, ",", "_"), (1, "Lima", "name=B-LOC")]
     ),
     "json array": '[\n {"Words": ["Ana", "Ruiz", ","],\n  "Tags": ["B-PER", "I-PER", "O"]},\n {"Words": ["Lima"], "Tags": ["B-LOC"]}\n]',
+    "fenced table": "```tsv\nAna\tB-PER\nRuiz\tI-PER\n,\tO\n\nLima\tB-LOC\n```\n",
+    "fenced json": '```json\n// two\n{"tokens": ["Ana", "Ruiz", ","], "tags": ["B-PER", "I-PER", "O"]}\n# and\n{"tokens": ["Lima"], "tags": ["B-LOC"]}\n```',
     "json columns": '{"tokens": [["Ana", "Ruiz", ","], ["Lima"]], "ner_tags": [["B-PER", "I-PER", "O"], ["B-LOC"]]}',
     "doccano": '{"text": "Ana Ruiz ,", "label": [[0, 9, "PER"]]}\n\n{"text": "Lima", "entities": [{"start_offset": 0, "end_offset": 4, "label": "LOC"}]}',
     "spacy pairs": '[["Ana Ruiz,", {"entities": [[0, 8, "PER"]]}], ["Lima", {"entities": [[0, 4, "LOC"]]}]]',
@@ -144,6 +146,9 @@ def test_repairs_and_nested_spans_are_counted_aloud():
     corpus = read('{"text": "a b c", "label": [[2, 3, "Y"], [0, 3, "X"], [2, 5, "Z"]]}')
     assert marked(corpus) == ["a/B-X b/I-X c/O"]
     assert "left out 2 nested" in corpus.remarks()[0]
+    assert (
+        "1 span edge(s) fall inside" in read('{"text": "ab", "label": [[0, 1, "X"]]}').remarks()[0]
+    )
 
 
 @pytest.mark.parametrize("to", ["jsonl", "conll"])

@@ -33,6 +33,8 @@ CHARACTERS = Splitter.learn(Counter("我在北京A1"))
             "@bo it's well-known #big (http://a.b/c?d=1)",
             "@bo it's well - known #big ( http://a.b/c?d=1 )",
         ),
+        (NEWS, "Results\nOslo 3\r\nLima 2 and\nrising", "Results | Oslo 3 | Lima 2 and rising"),
+        (NEWS, "so " * 20 + "New\nYork", "so " * 20 + "New York"),
         (FRENCH, "L'Espagne gagne", "L' Espagne gagne"),
         (CHARACTERS, "他在IBM。好", "他 在 I B M 。 | 好"),
         (NEWS, "Oslo\u200b won🎉", "Oslo \u200b won 🎉"),

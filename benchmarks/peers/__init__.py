@@ -1,0 +1,1 @@
+"""The peers, each as quick as we could make it. They run in their own environment."""
