@@ -1,6 +1,6 @@
 # Any other argument of Lightning's Trainer can be set too: trainer.limit_train_batches=10
 max_epochs: 20
-accelerator: auto
+accelerator: auto # a CUDA GPU if there is one, otherwise the CPU
 devices: 1 # more than one trains with DDP
 num_nodes: 1
 strategy: auto

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "through; or a token on each line (default: by the file's ending, else lines)",
     )
     parser.add_argument("--field", default="text", help="the JSON field with the text")
+    parser.add_argument("--into", default="entities", help="the JSON field to write entities to")
     parser.add_argument(
         "--to", choices=("jsonl", "conll", "colour", "color", "html"), default="jsonl"
     )
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.tagging.inputs import read_items
+    from ner_lightning.tagging.inputs import Fields, read_items
     from ner_lightning.tagging.outputs import write_items
     from ner_lightning.tagging.tagger import Tagger
 
@@ -48,12 +49,15 @@ def run(flags: argparse.Namespace) -> None:
         raise NerError("--n-best needs a number from 1, and JSON Lines as the output")
     tagger = Tagger.load(flags.model, flags.device, flags.threads)
     files = flags.files or ["-"]
-    items = read_items(files, flags.input, flags.field, read_options(flags), tagger.model.splitter)
+    fields = Fields(flags.field, flags.into)
+    items = read_items(files, flags.input, fields, read_options(flags), tagger.model.splitter)
     if sys.stderr.isatty() and not sys.stdout.isatty():
         from tqdm import tqdm
 
         items = iter(tqdm(items, unit=" texts", leave=False))
     typed = files == ["-"] and sys.stdin.isatty()  # someone is waiting for each answer
     for batch in ([item] for item in items) if typed and flags.to != "html" else [items]:
-        sys.stdout.writelines(write_items(tagger, batch, flags.to, flags.threshold, flags.n_best))
+        sys.stdout.writelines(
+            write_items(tagger, batch, flags.to, flags.into, flags.threshold, flags.n_best)
+        )
         sys.stdout.flush()

@@ -7,8 +7,9 @@ the training tokens. Every character but white space ends up in a token.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import chain, pairwise
+from typing import Any
 
 import regex
 import sentencex
@@ -41,6 +42,9 @@ class Splitter:
     def __post_init__(self) -> None:
         self._abbreviations = frozenset(self.abbreviations)
         self._chunks: dict[str, Sequence[str]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Splitter, astuple(self)  # without the cache
 
     @classmethod
     def learn(cls, counts: Mapping[str, int]) -> "Splitter":

@@ -17,7 +17,7 @@ from ner_lightning.features.arrays import Array
 from ner_lightning.reports.runs import Run, flatten
 
 # These change no result. Paths to the data count through what they held.
-_IGNORED = ("seed", "trainer.enable_progress_bar", "data.dev", "data.test", "data.dir")
+_IGNORED = ("seed", "threads", "trainer.enable_progress_bar", "data.dev", "data.test", "data.dir")
 _PATHS = ("data.train", "vectors.path", "init_from")
 
 

@@ -17,6 +17,13 @@ _BY_ENDING = {".jsonl": "jsonl", ".ndjson": "jsonl"} | dict.fromkeys(
 )
 
 
+class Fields(NamedTuple):
+    """The names of a JSON record's text, and of the entities that will be added to it."""
+
+    text: str
+    entities: str
+
+
 class Item(NamedTuple):
     """A text, and the fields of its output record."""
 
@@ -26,7 +33,7 @@ class Item(NamedTuple):
 
 
 def read_items(
-    files: Sequence[str], kind: str | None, field: str, options: ReadOptions, splitter: Splitter
+    files: Sequence[str], kind: str | None, fields: Fields, options: ReadOptions, splitter: Splitter
 ) -> Iterator[list[Item]]:
     """Each list is one document: a single text, or a column file's sentences."""
     for file in files:
@@ -37,27 +44,25 @@ def read_items(
             case "columns":
                 yield from _column_documents(source, lines, options)
             case "jsonl":
-                for record in _records(source, lines, field):
-                    yield [Item(record[field], splitter.split(record[field]), record)]
+                for record in _records(source, lines, fields):
+                    yield [Item(record[fields.text], splitter.split(record[fields.text]), record)]
             case _:
                 for text in ["".join(lines)] if own_kind == "document" else lines:
                     yield [Item(text, splitter.split(text), {"text": text})]
 
 
-def _records(source: str, lines: Iterator[str], field: str) -> Iterator[dict[str, Any]]:
+def _records(source: str, lines: Iterator[str], fields: Fields) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
             continue
         record, end = decode_value(source, number, line)
         if end < len(line) or not isinstance(record, dict):
             raise bad_line(source, number, "expected one JSON object on each line; mend the line")
-        if not isinstance(record.get(field), str):
-            problem = (
-                f"no text in the field {field!r}; choose from {quote(list(record))} with --field"
-            )
-            raise bad_line(source, number, problem)
-        if "entities" in record:
-            problem = "the field 'entities' would be overwritten; rename or remove it"
+        if not isinstance(record.get(fields.text), str):
+            remedy = f"choose from {quote(list(record))} with --field"
+            raise bad_line(source, number, f"no text in the field {fields.text!r}; {remedy}")
+        if fields.entities in record:
+            problem = f"the field {fields.entities!r} exists already; name another with --into"
             raise bad_line(source, number, problem)
         yield record
 

@@ -16,7 +16,12 @@ _COLOURS = (43, 46, 42, 45, 41, 44)  # ANSI backgrounds
 
 
 def write_items(
-    tagger: Tagger, documents: Iterable[list[Item]], form: str, threshold: float, n_best: int | None
+    tagger: Tagger,
+    documents: Iterable[list[Item]],
+    form: str,
+    into: str,
+    threshold: float,
+    n_best: int | None,
 ) -> Iterator[str]:
     tagged = _tagged(tagger, documents, threshold)
     if form == "conll":
@@ -27,7 +32,7 @@ def write_items(
     texts = ((item, find_entities(item.text, item.sentences, found)) for item, found in tagged)
     if form == "jsonl":
         for item, entities in texts:
-            record = item.fields | {"entities": list(map(Entity._asdict, entities))}
+            record = item.fields | {into: list(map(Entity._asdict, entities))}
             if n_best:
                 record["n_best"] = [
                     [

@@ -20,7 +20,7 @@ from ner_lightning.training.folder import RunFolder, checksum, remove_if_empty
 from ner_lightning.training.settings import PATHS, Settings, assign, settle
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
-_RESUMABLE = (*PATHS, "trainer.accelerator", "trainer.enable_progress_bar")
+_RESUMABLE = (*PATHS, "threads", "trainer.accelerator", "trainer.enable_progress_bar")
 
 
 def run_job(config: DictConfig) -> float:

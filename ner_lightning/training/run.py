@@ -22,6 +22,7 @@ from ner_lightning.training.trainer import build_trainer
 
 # The libraries' million objects live for good; rescanning them costs a tenth of a small run.
 gc.freeze()
+_CORES = torch.get_num_threads()  # or the share that a launcher has given this process
 
 
 def train(
@@ -29,6 +30,8 @@ def train(
 ) -> float:
     """Returns the best model's dev F1."""
     torch.set_flush_denormal(True)  # Adam's moments of rare words decay into them, which is slow
+    most = _CORES if settings["embedder"]["transformer"] else min(_CORES, 4)
+    torch.set_num_threads(most if settings["threads"] == "auto" else settings["threads"])
     splits = load_splits(settings["data"])
     source = SavedModel.load(settings["init_from"]) if settings["init_from"] else None
     if source is None:

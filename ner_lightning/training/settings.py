@@ -46,7 +46,7 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
      "shape_size affix_size projection context max_epochs"),
     ("a whole number from 0, below 2**32", lambda v: _whole(v, 0) and v < 2**32, "seed"),
     ("null or a whole number from 1", lambda v: v is None or _whole(v, 1), "limit early_stopping"),
-    ("auto or a whole number from 1", lambda v: v == "auto" or _whole(v, 1), "batch_size"),
+    ("auto or a whole number from 1", lambda v: v == "auto" or _whole(v, 1), "batch_size threads"),
     ("a number from 0, below 1", lambda v: _number(v, 1), "dropout word_dropout warmup momentum "
      "dev_fraction"),
     ("a number from 0", _number, "lr transformer_lr weight_decay l2 alpha wrong_cost o_cost"),
@@ -83,6 +83,9 @@ def settle(settings: Settings, typed: Collection[str]) -> Settings:
             if name in PATHS or path.is_dir():
                 assign(settings, name, str(path.absolute()))
 
+    data = settings.get("data", {})
+    if data.get("name") == "sample" and (data["train"] or data["dir"]):
+        data["name"] = "custom"
     decoder, search = settings["decoder"], settings["search"]
     # A preset's search was chosen for the preset's decoder.
     if search["method"] == "auto" or ("decoder" in typed and "search" not in typed):

@@ -35,6 +35,8 @@ def build_trainer(recorder: Recorder, in_sweep: bool) -> Trainer:
     warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
     try:
         arguments: dict[str, Any] = instantiate(settings["trainer"], _convert_="all")
+        if arguments["accelerator"] == "auto":  # never Apple's GPU, on which nothing is tested
+            arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
         if arguments["precision"] == "auto":
             arguments["precision"] = _best_precision(arguments["accelerator"])
         if (
@@ -66,6 +68,5 @@ def _listed(value: Any) -> list[Any]:
 
 def _best_precision(accelerator: str) -> str:
     """bfloat16 on a CPU that computes it natively; elsewhere it is slower than full precision."""
-    has_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
-    on_cpu = accelerator == "cpu" or (accelerator == "auto" and not has_gpu)
-    return "bf16-mixed" if on_cpu and torch.cpu._is_avx512_bf16_supported() else "32-true"
+    native = accelerator == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return "bf16-mixed" if native else "32-true"

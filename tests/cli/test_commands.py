@@ -34,6 +34,7 @@ def test_tag_documents_json_lines_and_columns(sample_run):
     (record,) = records(ner("tag", sample_run, "a.jsonl", "--field", "body", "--n-best", "2"))
     assert (record["id"], record["meta"], len(record["n_best"][0])) == (7, {"a": [1]}, 2)
     assert_refused(ner("tag", sample_run, "a.jsonl"), "a.jsonl, line 1", "--field")
+    assert_refused(ner("tag", sample_run, "a.jsonl", "--field", "body", "--into", "id"), "--into")
 
     rows = ner("tag", sample_run, SAMPLE / "dev.conll", "--to", "conll").stdout.splitlines()
     predictions = (sample_run / "predictions/dev.conll").read_text("utf-8").splitlines()

@@ -1,0 +1,64 @@
+"""The README's commands, the recipes and the package work as the docs say."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.tiny import ENVIRONMENT, ROOT, SAMPLE
+
+
+def test_the_readmes_commands(tmp_path):
+    """All but those that install or never end: make, source and tensorboard."""
+    readme = (ROOT / "README.md").read_text("utf-8")
+    shutil.copy(ROOT / "train.py", tmp_path)
+    shutil.copy(SAMPLE / "dev.conll", "my-data.conll")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = {"env": ENVIRONMENT | {"PATH": path}, "capture_output": True, "text": True}
+    lines = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)).splitlines()
+    commands = [line for line in lines if line.split()[0] not in ("make", "source", "tensorboard")]
+    assert len(commands) >= 5
+    for command in commands:
+        result = subprocess.run(["bash", "-o", "pipefail", "-c", command], **options)
+        assert result.returncode == 0, (command, result.stderr)
+    (script,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
+    result = subprocess.run([sys.executable, "-c", script], **options)
+    assert result.returncode == 0, result.stderr
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_dask_recipe(sample_run, tagger):
+    texts = ["The minister flew to Japan.", "", "Officials met in Kenya."]
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text("\n".join(texts) + "\n")
+    script = ROOT / "examples/tag_with_dask.py"
+    subprocess.run([sys.executable, script, sample_run, "*.txt", "tagged"], check=True)
+    expected = [{"text": t, "entities": [e._asdict() for e in tagger.tag(t)]} for t in texts]
+    for part in ("0", "1"):
+        lines = Path(f"tagged/{part}.jsonl").read_text().splitlines()
+        assert list(map(json.loads, lines)) == expected
+
+
+def test_a_wheel_trains_in_an_empty_folder(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist"]
+    subprocess.run(build, cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        wheel.extractall("site")
+    Path("empty").mkdir()
+    script = (
+        "import ner_lightning.bundled as b, ner_lightning.cli.main as m\n"
+        "assert b.bundled('conf').parent.parent.name == 'site'\n"
+        "m.main(['train', '-m', 'trainer.max_epochs=1'])"
+    )
+    environment = ENVIRONMENT | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run([sys.executable, "-c", script], cwd="empty", env=environment, check=True)
+    assert list(Path("empty").glob("logs/*/report/report.html"))
