@@ -91,7 +91,7 @@ loss:
 optimizer:
   lr: 0.005
   transformer_lr: 4.0e-5
-  weight_decay: 0
+  weight_decay: 0.05 # AdamW's; the other optimizers start without any
   schedule: warmup_decay # or constant, step
   warmup: 0.05 # share of all steps
 

@@ -7,6 +7,8 @@ defaults:
   - override /decoder: crf
 
 model: accurate
+vectors:
+  finetune: true
 embedder:
   affix_size: 0
   character_filters: 32
@@ -16,3 +18,7 @@ encoder:
   hidden_size: 200
   dropout: 0.4
   document_context: true
+optimizer:
+  weight_decay: 0.2
+trainer:
+  max_epochs: 16

@@ -8,3 +8,8 @@ defaults:
 model: bilstm_crf
 embedder:
   affix_size: 0 # the character CNN sees them
+  word_size: 100
+  word_dropout: 0.5
+  dropout: 0.4
+optimizer:
+  weight_decay: 0.1

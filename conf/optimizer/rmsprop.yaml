@@ -1,2 +1,3 @@
 name: rmsprop
 lr: 0.003
+weight_decay: 0
