@@ -31,7 +31,7 @@ class Spacy(System):
         started, epochs = time.perf_counter(), int(options["spacy_epochs"])
         for _ in range(epochs):
             random.shuffle(examples)
-            for batch in spacy.util.minibatch_by_words(examples, 1000):
+            for batch in spacy.training.batchers.minibatch_by_words(examples, 1000):
                 nlp.update(batch, sgd=optimizer, drop=0.1)
         seconds = time.perf_counter() - started
         nlp.to_disk(self.folder)

@@ -13,8 +13,9 @@ embedder:
   word_dropout: 0.5
   dropout: 0.2
 encoder:
+  hidden_size: 96
   dropout: 0.2
 optimizer:
-  lr: 0.008
+  lr: 0.01
 trainer:
   max_epochs: 8

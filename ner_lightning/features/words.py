@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _DIGIT = re.compile(r"\d")
-_LONG_RUN = re.compile(r"(.)\1\1+")
+_LONG_RUN = re.compile(r"(.)(?=\1\1)")  # all but the last two of a run
 _CLASSES = {"Lu": "X", "Lt": "X", "Ll": "x", "Lo": "o", "Lm": "o", "Nd": "0", "Mn": "", "Mc": ""}
 _AFFIX = 3  # characters
 
@@ -45,5 +45,5 @@ def forms(word: str, lowercase: bool) -> Forms:
     if word.isascii() and word.isalpha() and len(word) > 2 and word[1:].islower():
         shape = "Xxx" if word[0] < "a" else "xx"  # most words; the same as below, only quicker
     else:
-        shape = _LONG_RUN.sub(r"\1\1", word.translate(_SHAPES))[:8]
+        shape = _LONG_RUN.sub("", word.translate(_SHAPES))[:8]
     return Forms(lower if lowercase else plain, shape, lower[:_AFFIX], lower[-_AFFIX:])

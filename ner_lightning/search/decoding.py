@@ -75,7 +75,10 @@ class Decoding:
         """Sentences of any lengths, in blocks: the numbers of each block's, and its lattice."""
         starts = starts_of(lengths)
         for block in similar_lengths(lengths, self.block_tokens, max_padding=500):
-            yield block, self.lattice(states[ranges(starts[block], lengths[block])], lengths[block])
+            positions = ranges(starts[block], lengths[block])
+            in_order = (np.diff(block) == 1).all()  # as is usual; then nothing need be copied
+            own = states[positions[0] : positions[-1] + 1] if in_order else states[positions]
+            yield block, self.lattice(own, lengths[block])
 
     def best(self, scored: Lattice) -> Array:
         """(N,) the tags that the search finds."""

@@ -1,8 +1,9 @@
 """From documents of tokens to lattices, through the network's stages."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from itertools import chain, pairwise
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.tagging.word_cache import WordCache
 
 T = TypeVar("T")
+Document = Sequence[Tokens]
 Reader = Callable[[Lattice], Iterable[T]]  # gives one result for each sentence of a lattice
 
 _JOB_TOKENS = 4096  # a thread's share at a time: its states stay in the processor's cache
@@ -27,55 +29,64 @@ class Predictor:
         decoder, search = model.architecture["decoder"], model.architecture["search"]
         self.decoding = Decoding(model.labels, decoder, search, model.transitions, run)
         self._mixes = model.architecture["encoder"]["document_context"]
+        self._needs_documents = self._mixes or model.featurizer.pieces is not None
+        # Once glibc has freed a block this large it reuses smaller ones, where it would otherwise
+        # map each job's arrays afresh. The page faults cost a tenth of the time.
+        np.empty(30_000_000, np.uint8)
         self._words = WordCache(lambda words: run("embed", *model.featurizer(words))[0])
 
-    def predict(self, documents: Sequence[Sequence[Tokens]], read: Reader[T]) -> list[T]:
+    def predict(self, documents: Sequence[Document], read: Reader[T]) -> list[T]:
         """A result for each sentence of the documents, none of which may be empty."""
-        if not documents:
-            return []
-        text = Text(documents, self.featurizer)
-        vectors = self._words(text.words)
-        if len(text.lengths) == 1 and not self._needs_documents:  # nothing to sort or pad
-            states = self.run("encode", vectors.take(text.tokens, 0)[:, None])[0][:, 0]
-            return list(read(self.decoding.lattice(states, text.lengths)))
-        jobs = self._jobs(text)
-        work = partial(self._run_job, text, vectors, read)
-        results: list[Any] = [None] * len(text.lengths)
+        sentences = list(chain.from_iterable(documents))
+        if len(sentences) == 1 and not self._needs_documents:  # nothing to sort or pad
+            states = self.run("encode", self._words(sentences[0])[:, None])[0][:, 0]
+            return list(read(self.decoding.lattice(states, np.array([len(states)]))))
+        jobs = list(self._jobs(documents, sentences))
+        results: list[Any] = [None] * len(sentences)
+        turn = Lock()
         with ThreadPoolExecutor(self.threads) as pool:
-            for done in (pool.map if min(self.threads, len(jobs)) > 1 else map)(work, jobs):
+            each = pool.map if min(self.threads, len(jobs)) > 1 else map
+            for done in each(lambda job: self._run_job(*job, read, turn), jobs):
                 for sentence, result in done:
                     results[sentence] = result
         return results
 
-    @property
-    def _needs_documents(self) -> bool:
-        return self._mixes or self.featurizer.pieces is not None
-
-    def _jobs(self, text: Text) -> list[Array]:
-        """Sentences that are scored together: of similar length, or whole documents."""
+    def _jobs(
+        self, documents: Sequence[Document], sentences: list[Tokens]
+    ) -> Iterator[tuple[Array, Sequence[Document]]]:
+        """Sentences that are scored together, with their numbers: whole documents if the model
+        uses context, otherwise sentences of similar length."""
+        lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         if not self._needs_documents:
-            return list(similar_lengths(text.lengths, _JOB_TOKENS, _JOB_TOKENS))
-        firsts = starts_of(text.sizes)
-        job = text.starts[firsts] // (2 * _JOB_TOKENS)
-        return np.split(np.arange(len(text.lengths)), firsts[1:][np.diff(job) > 0])
+            for block in similar_lengths(lengths, _JOB_TOKENS, _JOB_TOKENS):
+                yield block, [list(map(sentences.__getitem__, block.tolist()))]
+        elif documents:
+            firsts = np.cumsum([0, *map(len, documents)])
+            job = starts_of(lengths)[firsts[:-1]] // (2 * _JOB_TOKENS)
+            for start, end in pairwise([0, *(np.flatnonzero(np.diff(job)) + 1), len(documents)]):
+                yield np.arange(firsts[start], firsts[end]), documents[start:end]
 
     def _run_job(
-        self, text: Text, vectors: Array, read: Reader[T], sentences: Array
+        self, numbers: Array, documents: Sequence[Document], read: Reader[T], turn: "Lock"
     ) -> list[tuple[int, T]]:
-        lengths = text.lengths[sentences]
-        rows: Array = text.tokens[text.positions(sentences)]
-        if self.featurizer.pieces is not None:
-            windows = text.windows(text.passages(sentences))
-            vectors = np.concatenate([vectors[rows], self.run("transform", *windows)[0]], axis=1)
-            rows = np.arange(len(rows))
-        states = self._encode(vectors, rows, lengths)
+        """Threads take turns at everything but the encoder. That work is many small calls, and
+        side by side they would spend their time passing the interpreter's lock to and fro."""
+        with turn:
+            text, everything = Text(documents, self.featurizer), np.arange(len(numbers))
+            vectors, rows = self._words(text.words), text.tokens
+            if self.featurizer.pieces is not None:
+                pieces = self.run("transform", *text.windows(text.passages(everything)))[0]
+                vectors = np.concatenate([vectors[rows], pieces], axis=1)
+                rows = np.arange(len(rows), dtype=rows.dtype)
+        states = self._encode(vectors, rows, text.lengths)
         if self._mixes:
-            states = self.run("mix", states, text.mentions(sentences))[0]
-        return [
-            pair
-            for block, lattice in self.decoding.lattices(states, lengths)
-            for pair in zip(sentences[block].tolist(), read(lattice), strict=True)
-        ]
+            states = self.run("mix", states, text.mentions(everything))[0]
+        with turn:
+            return [
+                pair
+                for block, lattice in self.decoding.lattices(states, text.lengths)
+                for pair in zip(numbers[block].tolist(), read(lattice), strict=True)
+            ]
 
     def _encode(self, vectors: Array, rows: Array, lengths: Array) -> Array:
         """(N, H) states. Only sentences of one length run together, so there is no padding."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -21,9 +22,9 @@ class WordCache:
         self._rows: dict[str, int] = {}
 
     def __call__(self, words: Sequence[str]) -> Array:
-        """(W, D) the vectors of distinct words."""
+        """(W, D) the vectors of some words."""
         with self._lock:
-            rows = [self._rows.get(word, -1) for word in words]
+            rows = list(map(self._rows.get, words, repeat(-1)))
             vectors = self._table.take(rows, 0)
         if -1 in rows:
             new = [i for i, row in enumerate(rows) if row < 0]
@@ -38,8 +39,7 @@ class WordCache:
         with self._lock:
             if len(self._rows) + len(words) > len(self._table):
                 self._rows.clear()
-            rows = self._rows
-            kept = [i for i, w in enumerate(words) if w not in rows and len(w) <= _LONGEST_KEPT]
-            first = len(rows)
-            self._table[first : first + len(kept)] = vectors[kept]
-            rows.update((words[i], row) for row, i in enumerate(kept, first))
+            rows, first = self._rows, len(self._rows)
+            kept = {w: i for i, w in enumerate(words) if w not in rows and len(w) <= _LONGEST_KEPT}
+            self._table[first : first + len(kept)] = vectors[list(kept.values())]
+            rows.update(zip(kept, range(first, first + len(kept)), strict=True))
