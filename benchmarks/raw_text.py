@@ -98,9 +98,8 @@ def main(run: str, file: str) -> None:
     body = [[name, *scores, f"{round(speeds[name], -4):,.0f}"] for name, scores in rows.items()]
     print(as_markdown([["Splitter", *layouts, "Tokens/s"], *body]))
     scores = Evaluation.run(tagger, corpus).scores()
-    print(
-        f"Gold tokens: F1 {100 * scores['f1']:.2f}, calibration error {scores['calibration_error']:.4f}"
-    )
+    score, error = 100 * scores["f1"], scores["calibration_error"]
+    print(f"Gold tokens: F1 {score:.2f}, calibration error {error:.4f}")
 
 
 if __name__ == "__main__":

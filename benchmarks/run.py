@@ -12,7 +12,8 @@ from typing import Any
 
 from benchmarks.raw_text import PEERS, detokenise
 from benchmarks.results import plot, table
-from benchmarks.worker import CLASSES, peak_megabytes
+from benchmarks.scale import timed
+from benchmarks.worker import CLASSES
 from ner_lightning.corpus.options import ReadOptions
 from ner_lightning.corpus.read import read_corpus
 from ner_lightning.corpus.schemes import to_tags
@@ -51,25 +52,6 @@ def run_worker(work: Path, name: str, task: str, threads: int = 2) -> dict[str, 
     return json.loads((work / "result.json").read_text()) | {"process_seconds": seconds}
 
 
-def run_command(work: Path, name: str, repeats: int) -> tuple[float, float]:
-    """The seconds and peak megabytes of `ner tag` over the raw text, so many times."""
-    command = [
-        sys.executable,
-        "-m",
-        "ner_lightning",
-        "tag",
-        work / name,
-        *[work / "raw.txt"] * repeats,
-    ]
-    started, peak = time.perf_counter(), 0.0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, peak_megabytes(process.pid))
-            time.sleep(0.02)
-    assert process.returncode == 0
-    return time.perf_counter() - started, peak
-
-
 def measure(
     work: Path, name: str, gold: list[list[str]], train_tokens: int, large_tokens: int
 ) -> dict[str, float]:
@@ -94,10 +76,10 @@ def measure(
     if "text" in sentence:
         row["sentence_text"], row["raw"] = sentence["text"], run_worker(work, name, "raw")["speed"]
     if CLASSES[name].startswith("ours"):
-        seconds, row["command_megabytes"] = run_command(work, name, 1)
+        seconds, row["command_megabytes"] = timed("tag", work / name, work / "raw.txt")
         row["command"] = large_tokens / seconds
     if name == "fast":
-        row["command_megabytes_tenfold"] = run_command(work, name, 10)[1]
+        row["command_megabytes_tenfold"] = timed("tag", work / name, *[work / "raw.txt"] * 10)[1]
     return row
 
 

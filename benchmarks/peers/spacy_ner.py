@@ -1,3 +1,4 @@
+# ruff: noqa: E402  (torch is hidden before spaCy is imported)
 """spaCy's efficiency config, without vectors."""
 
 import random

@@ -9,7 +9,7 @@ model: bilstm_crf
 embedder:
   affix_size: 0 # the character CNN sees them
   word_size: 100
-  word_dropout: 0.5
+  word_dropout: auto # from 0.1 to 0.5, by how often the corpus has new words
   dropout: 0.4
 optimizer:
   weight_decay: 0.1

@@ -87,6 +87,11 @@ def continued_model(
 
 def _fitted(model: SavedModel, train: Corpus) -> SavedModel:
     """Everything that comes from data comes from here, and so from the training split alone."""
+    embedder, counts = model.architecture["embedder"], train.word_counts
+    if embedder["word_dropout"] == "auto":
+        # The share of tokens that occur once estimates how often a word is new (Good-Turing).
+        new = sum(count == 1 for count in counts.values()) / counts.total()
+        embedder["word_dropout"] = round(min(max(10 * new, 0.1), 0.5), 1)
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
     return replace(

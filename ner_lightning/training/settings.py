@@ -47,8 +47,8 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     ("a whole number from 0, below 2**32", lambda v: _whole(v, 0) and v < 2**32, "seed"),
     ("null or a whole number from 1", lambda v: v is None or _whole(v, 1), "limit early_stopping"),
     ("auto or a whole number from 1", lambda v: v == "auto" or _whole(v, 1), "batch_size threads"),
-    ("a number from 0, below 1", lambda v: _number(v, 1), "dropout word_dropout warmup momentum "
-     "dev_fraction"),
+    ("a number from 0, below 1", lambda v: _number(v, 1), "dropout warmup momentum dev_fraction"),
+    ("auto or a number from 0, below 1", lambda v: v == "auto" or _number(v, 1), "word_dropout"),
     ("a number from 0", _number, "lr transformer_lr weight_decay l2 alpha wrong_cost o_cost"),
     ("true or false", lambda v: type(v) is bool, "word features characters lowercase finetune "
      "bidirectional document_context"),
