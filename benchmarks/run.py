@@ -40,9 +40,9 @@ def prepare(work: Path, flags: argparse.Namespace) -> tuple[list[list[str]], int
 
 def run_worker(work: Path, name: str, task: str, threads: int = 2) -> dict[str, Any]:
     python = PEERS if CLASSES[name].startswith("peers") else sys.executable
-    # spaCy is quickest as two processes of one thread each.
-    blas = "1" if name == "spaCy" and task != "train" else str(threads)
-    environment = os.environ | {"OMP_NUM_THREADS": blas, "OPENBLAS_NUM_THREADS": blas}
+    environment = os.environ | dict.fromkeys(
+        ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads)
+    )
     command = [python, "-m", "benchmarks.worker", str(work), name, task, str(threads)]
     started = time.perf_counter()
     done = subprocess.run(command, env=environment, capture_output=True, text=True)

@@ -42,8 +42,8 @@ class Spacy(System):
         self.nlp = spacy.load(self.folder)
 
     def _pipe(self, inputs: list[Doc] | list[str]) -> Iterable[Doc]:
-        processes = self.threads if len(inputs) > 1000 else 1
-        return self.nlp.pipe(inputs, batch_size=256, n_process=processes)
+        # In one process: on two cores, n_process=2 is slower.
+        return self.nlp.pipe(inputs, batch_size=256)
 
     def tag_tokens(self, sentences: list[list[str]]) -> list[list[str]]:
         return [

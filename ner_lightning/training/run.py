@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from ner_lightning.corpus.checks import findings_that_affect_scores
 from ner_lightning.corpus.splits import Splits, load_splits
@@ -32,6 +33,8 @@ def train(
     torch.set_flush_denormal(True)  # Adam's moments of rare words decay into them, which is slow
     most = _CORES if settings["embedder"]["transformer"] else min(_CORES, 4)
     torch.set_num_threads(most if settings["threads"] == "auto" else settings["threads"])
+    # NumPy's own threads would spin beside torch's after each product, and halve the speed.
+    ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
     splits = load_splits(settings["data"])
     source = SavedModel.load(settings["init_from"]) if settings["init_from"] else None
     if source is None:
