@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--gmb", default="data/gmb/ner_dataset.csv")
     parser.add_argument("--vectors", default="data/glove.6B.50d.txt", help="plain or .gz")
     parser.add_argument("--systems", nargs="+", choices=CLASSES, default=list(CLASSES))
-    parser.add_argument("--spacy-epochs", type=int, default=4)
+    parser.add_argument("--spacy-epochs", type=int, default=3)
     parser.add_argument("--flair-epochs", type=int, default=1)
     parser.add_argument("--output", type=Path, default=Path("benchmarks/results"))
     flags = parser.parse_args()

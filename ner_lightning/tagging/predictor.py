@@ -46,7 +46,7 @@ class Predictor:
         turn = Lock()
         with ThreadPoolExecutor(self.threads) as pool:
             each = pool.map if min(self.threads, len(jobs)) > 1 else map
-            for done in each(lambda job: self._run_job(*job, read, turn), jobs):
+            for done in each(lambda job: self._run_job(job[0], job[1], read, turn), jobs):
                 for sentence, result in done:
                     results[sentence] = result
         return results

@@ -1,4 +1,5 @@
 seed: 1
+threads: auto
 early_stopping: null
 resume: null
 init_from: null
@@ -21,7 +22,7 @@ data:
   token_column: null
   tag_column: null
   labels: null
-  name: sample
+  name: custom
 vectors:
   path: null
   member: null
@@ -45,7 +46,7 @@ embedder:
   window: 384
   context: 24
   projection: 0
-  word_dropout: 0.3
+  word_dropout: auto
   dropout: 0
   name: characters
 encoder:
@@ -78,7 +79,7 @@ loss:
 optimizer:
   lr: 0.05
   transformer_lr: 4.0e-05
-  weight_decay: 0.05
+  weight_decay: 0.1
   schedule: warmup_decay
   warmup: 0.05
   name: adamw
