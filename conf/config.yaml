@@ -16,7 +16,7 @@ defaults:
   - variant: null
 
 seed: 1
-threads: auto # on a CPU; auto is up to 4, since small layers gain nothing from more
+threads: auto # on a CPU; auto is 1 for small batches, otherwise up to 4, or all for a transformer
 early_stopping: null # stop after this many epochs without a better dev F1
 resume: null # a run's folder
 init_from: null # a trained run or model to continue on new data

@@ -31,8 +31,6 @@ def train(
 ) -> float:
     """Returns the best model's dev F1."""
     torch.set_flush_denormal(True)  # Adam's moments of rare words decay into them, which is slow
-    most = _CORES if settings["embedder"]["transformer"] else min(_CORES, 4)
-    torch.set_num_threads(most if settings["threads"] == "auto" else settings["threads"])
     # NumPy's own threads would spin beside torch's after each product, and halve the speed.
     ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
     splits = load_splits(settings["data"])
@@ -54,6 +52,7 @@ def train(
     torch.manual_seed(settings["seed"])
     network = initial_network(model, settings, source)
     data = NerDataModule(splits, model, settings["data"]["batch_size"], settings["seed"])
+    torch.set_num_threads(_threads(settings["threads"], model, data.tokens_per_batch))
     network.decoder.count(data.train.tags, data.train.text.lengths)
     module = NerModule(network, model, settings, data.tokens_per_batch)
     parameters = sum(each.numel() for each in network.parameters() if each.requires_grad)
@@ -76,6 +75,15 @@ def train(
     }
     device = trainer.strategy.root_device
     return finish(folder, splits, summary, str(device) if network.transformer else "cpu")
+
+
+def _threads(wanted: int | str, model: SavedModel, tokens_per_batch: float) -> int:
+    """Threads with too little to do only wait for each other, most of all on a busy machine."""
+    if wanted != "auto":
+        return int(wanted)
+    if model.architecture["transformer"]:
+        return _CORES
+    return min(_CORES, 4) if tokens_per_batch > 300 else 1
 
 
 def _fingerprint(splits: Splits, model: SavedModel) -> str:
