@@ -135,7 +135,7 @@ def test_the_command_line_wins_over_a_preset():
     )
     assert (settings["encoder"]["cell"], settings["search"]["method"]) == ("gru", "viterbi")
     assert not composed("model=accurate", "embedder=word")["embedder"]["characters"]
-    assert composed("model=fast", "optimizer=sgd")["optimizer"]["lr"] == 0.5
+    assert composed("model=fast", "optimizer=sgd")["optimizer"]["lr"] == 0.3
 
 
 @pytest.mark.parametrize(
