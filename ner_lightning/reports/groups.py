@@ -94,9 +94,9 @@ def _name(groups: list[Group]) -> None:
         }
         for group, own in zip(groups, typed, strict=True)
     ]
-    namesakes = defaultdict(list)
+    varied, namesakes = differing(shown), defaultdict(list)
     for group, values in zip(groups, shown, strict=True):
-        group.name = label(values, differing(shown)) or f"model={group.settings.get('model')}"
+        group.name = label(values, varied) or f"model={group.settings.get('model')}"
         namesakes[group.name].append(group)
     for alike in namesakes.values():
         apart = differing([group.settings for group in alike])

@@ -115,11 +115,8 @@ class EmissionLattice(ChainLattice):
 
     def span_probabilities(self, spans: Spans) -> Array:
         """Here a span is one path: the way to its first tag, its own moves, and the ways on."""
-        tags, matrix, chain = (
-            self.labels.encode(spans, len(self.scores)),
-            self.edges.matrix,
-            self.chain,
-        )
+        tags = self.labels.encode(spans, len(self.scores))
+        matrix, chain = self.edges.matrix, self.chain
         firsts, lasts, sentences = spans.starts, spans.ends - 1, self.sentence_of(spans.starts)
         moves = matrix[tags[:-1], tags[1:]] + self.scores[np.arange(1, len(tags)), tags[1:]]
         along = np.concatenate([[0], moves.cumsum()])

@@ -16,7 +16,7 @@ from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.tagging.word_cache import WordCache
 
 T = TypeVar("T")
-Document = Sequence[Tokens]
+Sentences = Sequence[Tokens]  # of one document
 Reader = Callable[[Lattice], Iterable[T]]  # gives one result for each sentence of a lattice
 
 _JOB_TOKENS = 4096  # a thread's share at a time: its states stay in the processor's cache
@@ -35,7 +35,7 @@ class Predictor:
         np.empty(30_000_000, np.uint8)
         self._words = WordCache(lambda words: run("embed", *model.featurizer(words))[0])
 
-    def predict(self, documents: Sequence[Document], read: Reader[T]) -> list[T]:
+    def predict(self, documents: Sequence[Sentences], read: Reader[T]) -> list[T]:
         """A result for each sentence of the documents, none of which may be empty."""
         sentences = list(chain.from_iterable(documents))
         if len(sentences) == 1 and not self._needs_documents:  # nothing to sort or pad
@@ -52,8 +52,8 @@ class Predictor:
         return results
 
     def _jobs(
-        self, documents: Sequence[Document], sentences: list[Tokens]
-    ) -> Iterator[tuple[Array, Sequence[Document]]]:
+        self, documents: Sequence[Sentences], sentences: list[Tokens]
+    ) -> Iterator[tuple[Array, Sequence[Sentences]]]:
         """Sentences that are scored together, with their numbers: whole documents if the model
         uses context, otherwise sentences of similar length."""
         lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
@@ -67,7 +67,7 @@ class Predictor:
                 yield np.arange(firsts[start], firsts[end]), documents[start:end]
 
     def _run_job(
-        self, numbers: Array, documents: Sequence[Document], read: Reader[T], turn: "Lock"
+        self, numbers: Array, documents: Sequence[Sentences], read: Reader[T], turn: "Lock"
     ) -> list[tuple[int, T]]:
         """Threads take turns at everything but the encoder. That work is many small calls, and
         side by side they would spend their time passing the interpreter's lock to and fro."""
