@@ -19,7 +19,7 @@ from ner_lightning.training.folder import RunFolder
 from ner_lightning.training.module import NerModule
 from ner_lightning.training.recorder import Recorder
 from ner_lightning.training.settings import Settings
-from ner_lightning.training.trainer import build_trainer
+from ner_lightning.training.trainer import build_trainer, leave_process_group
 
 # The libraries' million objects live for good; rescanning them costs a tenth of a small run.
 gc.freeze()
@@ -64,6 +64,7 @@ def train(
         trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
     if recorder.best_f1 < 0:  # no validation has run
         recorder.save_model(trainer, module)
+    leave_process_group(trainer)
     if not trainer.is_global_zero:
         return recorder.best_f1
     summary = {

@@ -1,6 +1,7 @@
 """Lightning's Trainer, from the `trainer` group."""
 
 import difflib
+import gc
 import inspect
 import logging
 import warnings
@@ -60,6 +61,14 @@ def build_trainer(recorder: Recorder, in_sweep: bool) -> Trainer:
             "device (hydra/launcher=joblib runs them side by side), or run each job without -m"
         )
     return trainer
+
+
+def leave_process_group(trainer: Trainer) -> None:
+    """Lightning leaves Gloo's threads running. One that still holds a tensor when Python exits
+    aborts the process, and the launcher then fails the finished run."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        gc.collect()  # so that nothing of DDP's still holds the group
+        torch.distributed.destroy_process_group()
 
 
 def _listed(value: Any) -> list[Any]:

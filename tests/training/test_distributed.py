@@ -6,9 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.tiny import ENVIRONMENT, ROOT, SENTENCES, SMALL, ner, ner_process, write_corpus
+from tests.tiny import ENVIRONMENT, SENTENCES, SMALL, ner, ner_process, write_corpus
 
 COUNTS = ["dev_tokens", "dev_gold", "dev_predicted", "dev_correct"]
+# Trains, then looks for Gloo's threads: if any is left, the exit sometimes aborts.
+TRAIN_AND_LEAVE_NO_THREADS = """
+import sys
+from pathlib import Path
+from ner_lightning.cli.main import main
+
+main(["train", *sys.argv[1:]])
+threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
+assert not any("gloo" in name for name in threads), threads
+"""
 
 
 def check_counts(folder):
@@ -50,7 +60,8 @@ def test_two_nodes_under_torchrun_with_an_odd_number_of_dev_batches(tmp_path, da
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    job = [ROOT / "train.py", *data, "trainer.num_nodes=2", "hydra.run.dir=run"]
+    Path("job.py").write_text(TRAIN_AND_LEAVE_NO_THREADS)
+    job = ["job.py", *data, "trainer.num_nodes=2", "hydra.run.dir=run"]
     nodes = [
         subprocess.Popen([*torchrun, f"--node-rank={rank}", *job], env=ENVIRONMENT)
         for rank in (0, 1)
