@@ -12,7 +12,7 @@ import numpy as np
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.pieces import Pieces, SubwordTable
 from ner_lightning.features.vectors import WordVectors
-from ner_lightning.features.words import Forms, canonical, forms
+from ner_lightning.features.words import canonical, forms
 
 PADDING, UNKNOWN, WORD_START, WORD_END = range(4)  # the first ids of every table
 RESERVED = 4
@@ -36,8 +36,8 @@ class Featurizer:
     def fitted(self, counts: Mapping[str, int]) -> "Featurizer":
         """A copy that also knows the given training words. Known entries keep their ids."""
         words = list(map(canonical, counts))
-        rows = [forms(word, self.settings["lowercase"]) for word in words]
-        seen = dict(zip(Forms._fields, map(Counter, zip(*rows, strict=True)), strict=True))
+        columns = forms(words, self.settings["lowercase"])._asdict()
+        seen = {name: Counter(column) for name, column in columns.items()}
         seen["character"] = Counter("".join(words))
         vocabularies = {}
         for name, found in seen.items():
@@ -63,14 +63,13 @@ class Featurizer:
 
     def __call__(self, tokens: Sequence[str]) -> WordArrays:
         words = list(map(canonical, tokens))
-        columns = zip(*map(forms, words, repeat(self.settings["lowercase"])), strict=True)
         ids = [
-            list(map(self._ids[name].get, column, repeat(UNKNOWN)))
-            for name, column in zip(Forms._fields, columns, strict=True)
+            np.fromiter(map(self._ids[name].get, column, repeat(UNKNOWN)), np.int64, len(words))
+            for name, column in forms(words, self.settings["lowercase"])._asdict().items()
         ]
         tables = [table(words) for table in (self.vectors, self.subwords) if table]
         return WordArrays(
-            np.array(ids, np.int64).T.copy(),
+            np.stack(ids, axis=1),
             self._spell(words) if self.settings["characters"] else np.zeros((len(words), 1), int),
             np.concatenate([np.zeros((len(words), 0), np.float32), *tables], axis=1),
         )

@@ -1,7 +1,7 @@
 """Documents as arrays of word numbers, and the batches cut from them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -28,6 +28,13 @@ class Batch:
     windows: Windows | None = None
 
 
+def number_words(tokens: Iterable[str]) -> tuple[list[str], Array]:
+    """The distinct words, and each token's place among them."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(numbers.__getitem__, tokens), np.int32)
+    return list(numbers), places
+
+
 class Text:
     """Documents of non-empty sentences. Sentences are numbered through all documents."""
 
@@ -38,10 +45,7 @@ class Text:
         self.starts = starts_of(self.lengths)
         self.sizes = np.array(list(map(len, documents)))  # sentences in each document
         self.document = np.repeat(np.arange(len(documents)), self.sizes)  # of each sentence
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        tokens = map(numbers.__getitem__, chain.from_iterable(sentences))
-        self.tokens = np.fromiter(tokens, np.int32, self.lengths.sum())
-        self.words = list(numbers)
+        self.words, self.tokens = number_words(chain.from_iterable(sentences))
 
     def positions(self, sentences: Array) -> Array:
         return ranges(self.starts[sentences], self.lengths[sentences])
@@ -80,8 +84,7 @@ class Text:
 
     @cached_property
     def _lowercased(self) -> Array:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        return np.array([numbers[canonical(word).lower()] for word in self.words])
+        return number_words(canonical(word).lower() for word in self.words)[1]
 
     @cached_property
     def pieces(self) -> list[list[int]]:

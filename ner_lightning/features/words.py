@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -25,12 +27,12 @@ _SHAPES = _Shapes()
 
 
 class Forms(NamedTuple):
-    """A word as each of the embedder's tables sees it."""
+    """Some words as each of the embedder's tables sees them."""
 
-    word: str
-    shape: str
-    prefix: str
-    suffix: str
+    word: list[str]
+    shape: list[str]
+    prefix: list[str]
+    suffix: list[str]
 
 
 def canonical(word: str) -> str:
@@ -38,12 +40,17 @@ def canonical(word: str) -> str:
     return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_TYPOGRAPHY)
 
 
-def forms(word: str, lowercase: bool) -> Forms:
-    """The forms of a canonical word: McKay-2 has the shape XxXxx-0."""
-    plain = word if word.isalpha() else _DIGIT.sub("0", word)
-    lower = plain.lower()
-    if word.isascii() and word.isalpha() and len(word) > 2 and word[1:].islower():
-        shape = "Xxx" if word[0] < "a" else "xx"  # most words; the same as below, only quicker
-    else:
-        shape = _LONG_RUN.sub("", word.translate(_SHAPES))[:8]
-    return Forms(lower if lowercase else plain, shape, lower[:_AFFIX], lower[-_AFFIX:])
+def forms(words: Sequence[str], lowercase: bool) -> Forms:
+    """The forms of canonical words, at least one: McKay-2 has the shape XxXxx-0."""
+    # As the lines of one text, which is several times quicker than word by word.
+    text = "\n".join(map(str.replace, words, repeat("\n"), repeat(" ")))
+    plain = _DIGIT.sub("0", text)
+    lower = plain.lower().split("\n")
+    spelled_out = text.translate(_SHAPES).split("\n")
+    shapes = {each: _LONG_RUN.sub("", each)[:8] for each in set(spelled_out)}
+    return Forms(
+        lower if lowercase else plain.split("\n"),
+        list(map(shapes.__getitem__, spelled_out)),
+        [word[:_AFFIX] for word in lower],
+        [word[-_AFFIX:] for word in lower],
+    )

@@ -1,10 +1,11 @@
 """Runs that differ only by seed, named by what sets them apart from the others."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -94,16 +95,22 @@ def _name(groups: list[Group]) -> None:
         }
         for group, own in zip(groups, typed, strict=True)
     ]
-    varied, namesakes = differing(shown), defaultdict(list)
+    varied = differing(shown)
     for group, values in zip(groups, shown, strict=True):
         group.name = label(values, varied) or f"model={group.settings.get('model')}"
-        namesakes[group.name].append(group)
-    for alike in namesakes.values():
+    for alike in _namesakes(groups):
         apart = differing([group.settings for group in alike])
-        for group in alike if len(alike) > 1 else ():
-            group.name += f" {label(group.settings, apart) or group.runs[0].shown}"
-    for group, repeated in ((g, Counter(g.name for g in groups)[g.name] > 1) for g in groups):
-        group.name += f" ({group.runs[0].shown})" * repeated
+        for group in alike:
+            group.name = f"{group.name} {label(group.settings, apart)}".rstrip()
+    for group in chain.from_iterable(_namesakes(groups)):
+        group.name += f" ({group.runs[0].shown})"
+
+
+def _namesakes(groups: list[Group]) -> list[list[Group]]:
+    by_name = defaultdict(list)
+    for group in groups:
+        by_name[group.name].append(group)
+    return [alike for alike in by_name.values() if len(alike) > 1]
 
 
 def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:

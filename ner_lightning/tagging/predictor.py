@@ -69,36 +69,36 @@ class Predictor:
     def _run_job(
         self, numbers: Array, documents: Sequence[Sentences], read: Reader[T], turn: "Lock"
     ) -> list[tuple[int, T]]:
-        """Threads take turns at everything but the encoder. That work is many small calls, and
+        """Threads take turns at everything but the network. That work is many small calls, and
         side by side they would spend their time passing the interpreter's lock to and fro."""
         with turn:
-            text, everything = Text(documents, self.featurizer), np.arange(len(numbers))
-            vectors, rows = self._words(text.words), text.tokens
-            if self.featurizer.pieces is not None:
-                pieces = self.run("transform", *text.windows(text.passages(everything)))[0]
-                vectors = np.concatenate([vectors[rows], pieces], axis=1)
-                rows = np.arange(len(rows), dtype=rows.dtype)
-        states = self._encode(vectors, rows, text.lengths)
-        if self._mixes:
+            sentences, everything = list(chain.from_iterable(documents)), np.arange(len(numbers))
+            lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
+            vectors = self._words(list(chain.from_iterable(sentences)))
+            text = Text(documents, self.featurizer) if self._needs_documents else None
+        if text and self.featurizer.pieces:
+            pieces = self.run("transform", *text.windows(text.passages(everything)))[0]
+            vectors = np.concatenate([vectors, pieces], axis=1)
+        states = self._encode(vectors, lengths)
+        if text and self._mixes:
             states = self.run("mix", states, text.mentions(everything))[0]
-        with turn:
-            return [
-                pair
-                for block, lattice in self.decoding.lattices(states, text.lengths)
-                for pair in zip(numbers[block].tolist(), read(lattice), strict=True)
-            ]
+        results: list[tuple[int, T]] = []
+        for block, lattice in self.decoding.lattices(states, lengths):
+            with turn:
+                results += zip(numbers[block].tolist(), read(lattice), strict=True)
+        return results
 
-    def _encode(self, vectors: Array, rows: Array, lengths: Array) -> Array:
-        """(N, H) states. Only sentences of one length run together, so there is no padding."""
+    def _encode(self, vectors: Array, lengths: Array) -> Array:
+        """(N, D) to (N, H). Only sentences of one length run together, so there is no padding."""
         starts, states = starts_of(lengths), None
-        for length in np.unique(lengths).tolist():
+        for length in set(lengths.tolist()):
             same = starts[lengths == length]
             size = max(1, _JOB_TOKENS // length)
             for first in range(0, len(same), size):
                 positions = np.arange(length)[:, None] + same[first : first + size]
-                block = self.run("encode", vectors.take(rows[positions], 0))[0]
+                block = self.run("encode", vectors.take(positions, 0))[0]
                 if states is None:
-                    states = np.empty((len(rows), block.shape[2]), np.float32)
+                    states = np.empty((len(vectors), block.shape[2]), np.float32)
                 states[positions] = block
         assert states is not None
         return states

@@ -7,6 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from ner_lightning.features.arrays import Array
+from ner_lightning.features.text import number_words
 
 _MAX_NUMBERS = 10_000_000  # in the table; when it is full it starts again, so memory stays flat
 _EMBED_AT_ONCE = 1024
@@ -20,26 +21,27 @@ class WordCache:
         width = embed(["a"]).shape[1]
         self._table = np.empty((_MAX_NUMBERS // max(width, 100), width), np.float32)
         self._rows: dict[str, int] = {}
+        self._size = 0  # rows in use
 
-    def __call__(self, words: Sequence[str]) -> Array:
-        """(W, D) the vectors of some words."""
+    def __call__(self, tokens: Sequence[str]) -> Array:
+        """(N, D) the vectors of some tokens."""
         with self._lock:
-            rows = list(map(self._rows.get, words, repeat(-1)))
+            rows = np.fromiter(map(self._rows.get, tokens, repeat(-1)), np.intp, len(tokens))
             vectors = self._table.take(rows, 0)
-        if -1 in rows:
-            new = [i for i, row in enumerate(rows) if row < 0]
-            for start in range(0, len(new), _EMBED_AT_ONCE):
-                part = new[start : start + _EMBED_AT_ONCE]
-                unknown = [words[i] for i in part]
-                vectors[part] = embedded = self._embed(unknown)
-                self._remember(unknown, embedded)
+        missing = (rows < 0).nonzero()[0]
+        if len(missing):
+            words, which = number_words(map(tokens.__getitem__, missing.tolist()))
+            parts = (words[i : i + _EMBED_AT_ONCE] for i in range(0, len(words), _EMBED_AT_ONCE))
+            vectors[missing] = np.concatenate(list(map(self._learn, parts)))[which]
         return vectors
 
-    def _remember(self, words: list[str], vectors: Array) -> None:
+    def _learn(self, words: list[str]) -> Array:
+        vectors = self._embed(words)
         with self._lock:
-            if len(self._rows) + len(words) > len(self._table):
-                self._rows.clear()
-            rows, first = self._rows, len(self._rows)
-            kept = {w: i for i, w in enumerate(words) if w not in rows and len(w) <= _LONGEST_KEPT}
-            self._table[first : first + len(kept)] = vectors[list(kept.values())]
-            rows.update(zip(kept, range(first, first + len(kept)), strict=True))
+            if self._size + len(words) > len(self._table):
+                self._rows, self._size = {}, 0
+            self._table[self._size : self._size + len(words)] = vectors
+            numbered = enumerate(words, self._size)
+            self._rows |= {word: row for row, word in numbered if len(word) <= _LONGEST_KEPT}
+            self._size += len(words)
+        return vectors

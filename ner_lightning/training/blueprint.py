@@ -25,6 +25,8 @@ from ner_lightning.training.settings import HUB_NAMES, Settings, settle
 
 _GROUPS = ("embedder", "encoder", "decoder", "search")
 _DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
+# What may differ from a trained model's setting, since no weight depends on it.
+_ADJUSTABLE = ("dropout", "word_dropout", "alpha", "method", "width")
 
 
 def new_model(settings: Settings, train: Corpus) -> SavedModel:
@@ -71,7 +73,12 @@ def continued_model(
     for name in typed:
         group, _, key = name.partition(".")
         if group in groups and key:
-            groups[group][key] = settings[group][key]
+            value = settings[group][key]
+            if key not in _ADJUSTABLE and source.architecture[group].get(key, value) != value:
+                raise NerError(
+                    f"init_from keeps a trained model's parts and sizes; leave out {name}"
+                )
+            groups[group][key] = value
     settle({**groups, "init_from": None}, ())
     featurizer = replace(source.featurizer, settings=groups["embedder"])
     # An old model's calibration and graphs do not describe the new one.
@@ -115,15 +122,6 @@ def initial_network(model: SavedModel, settings: Settings, source: SavedModel | 
 def _take_over(network: Network, model: SavedModel, source: SavedModel) -> None:
     """New words and tags come last, so each trained tensor is a corner of its new one."""
     trained = safetensors.torch.load(source.weights)
-    same_shape = all(
-        model.architecture[group].get(key) == value
-        for group in ("embedder", "encoder", "decoder")
-        for key, value in source.architecture[group].items()
-        if key.endswith(("size", "layers", "filters", "scheme", "projection", "heads", "order"))
-        and key in model.architecture[group]
-    )
-    if not same_shape:
-        raise NerError("init_from cannot change a trained model's sizes; leave those settings out")
     for name, weight in network.state_dict().items():
         if (old := trained.get(name)) is None:
             continue  # a part that only the new decoder has

@@ -31,7 +31,14 @@ GLOVE = "the 1 0\nParis 0 2\nparis 0 -1\n. . . 3 3\n"
     ],
 )
 def test_shapes_in_any_script(word, shape):
-    assert forms(word, True).shape == shape
+    assert forms([word], True).shape == [shape]
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+def test_a_words_forms_do_not_depend_on_its_neighbours(lowercase):
+    words = ["aa", "a", "", "", "", "two\nlines", "\n", "ΟΔΟΣ", "Σ", "İz", "\u0301", "7\r"]
+    alone = [[column[0] for column in forms([word], lowercase)] for word in words]
+    assert list(map(list, zip(*forms(words, lowercase), strict=True))) == alone
 
 
 def test_composed_and_decomposed_accents_are_one_word():

@@ -168,7 +168,8 @@ def test_init_from_adds_words_and_types_and_keeps_the_rest(tmp_path, sample_run,
         block.split()[::2] for block in (SAMPLE / "dev.conll").read_text("utf-8").split("\n\n")
     ]
     assert untouched.tag_tokens(sentences) == tagger.tag_tokens(sentences)
-    assert_refused(ner("train", *files, "encoder.hidden_size=7"), "sizes")
+    for changed in ("encoder.hidden_size=7", "embedder.lowercase=false", "embedder.word=false"):
+        assert_refused(ner("train", *files, changed), changed.partition("=")[0])
     assert_refused(ner("train", *files, "encoder=gru"), "encoder")
 
 
