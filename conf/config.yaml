@@ -33,7 +33,8 @@ data:
   dev_from: random # or end
   seed: 0 # of the held-out split; apart from the run's seed, so that runs share their dev data
   limit: null # train on only this many sentences
-  batch_size: auto # sentences; auto is a 200th of the training split, from 8 to 64
+  batch_size: auto # sentences
+  auto_batch: {steps: 200, least: 8, most: 64} # auto aims at so many steps in an epoch
   encoding: utf-8
   format: auto # or columns, json
   separator: null # tab, space, comma, semicolon or bar
@@ -87,6 +88,7 @@ search:
 
 loss:
   l2: 0 # beta, times the summed norms of the weight matrices
+  language_model: 0 # the weight of predicting each word's neighbours too
 
 optimizer:
   lr: 0.005

@@ -18,6 +18,8 @@ encoder:
   hidden_size: 200
   dropout: 0.4
   document_context: true
+decoder:
+  o_penalty: auto
 optimizer:
   weight_decay: 0.2
 trainer:

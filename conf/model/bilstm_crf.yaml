@@ -11,5 +11,7 @@ embedder:
   word_size: 100
   word_dropout: auto # from 0.1 to 0.5, by how often the corpus has new words
   dropout: 0.4
+loss:
+  language_model: 0.05
 optimizer:
   weight_decay: 0.1

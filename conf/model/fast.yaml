@@ -4,18 +4,22 @@ defaults:
   - override /vectors: glove
   - override /encoder: bilstm
   - override /decoder: crf
+  - override /loss: hamming_margin
 
 model: fast
+data:
+  auto_batch: {steps: 70, most: 192}
 vectors:
   finetune: true
 embedder:
   affix_size: 0
-  word_dropout: 0.5
+  word_dropout: 0.7
   dropout: 0.2
 encoder:
-  hidden_size: 96
-  dropout: 0.2
+  hidden_size: 64
+  dropout: 0
 optimizer:
-  lr: 0.01
+  lr: 0.02
+  weight_decay: 0.1
 trainer:
-  max_epochs: 8
+  max_epochs: 12

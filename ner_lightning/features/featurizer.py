@@ -37,7 +37,7 @@ class Featurizer:
         """A copy that also knows the given training words. Known entries keep their ids."""
         words = list(map(canonical, counts))
         columns = forms(words, self.settings["lowercase"])._asdict()
-        seen = {name: Counter(column) for name, column in columns.items()}
+        seen: dict[str, Counter[str]] = {name: Counter(column) for name, column in columns.items()}
         seen["character"] = Counter("".join(words))
         vocabularies = {}
         for name, found in seen.items():

@@ -37,7 +37,8 @@ class CRFLoss(torch.autograd.Function):
                 marginals[positions] = padded[lattice.real.T]
                 counts += lattice.chain.edge_counts()
         marginals[tokens, tags] -= 1
-        np.subtract.at(counts, (path[:-1], path[1:]), 1)
+        moves = path[:-1] * len(counts) + path[1:]
+        counts -= np.bincount(moves, minlength=counts.size).reshape(counts.shape)
         counts[-1, -1] = 0  # padding
         ctx.save_for_backward(scores.new_tensor(marginals), transitions.new_tensor(counts))
         return transitions.new_tensor(np.maximum(loss, 0))  # rounding can dip below zero

@@ -1,10 +1,13 @@
 """Encoders: from each token's vector to its state in the sentence."""
 
+from concurrent.futures import Executor
+
 import torch
 from torch import Tensor, nn
 
 from ner_lightning.errors import NerError
 from ner_lightning.model.layers import Dropout, Part, feedforward
+from ner_lightning.model.side_by_side import side_by_side
 
 CELLS = {"rnn": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}
 
@@ -33,13 +36,20 @@ class FeedforwardEncoder(Encoder):
 class _OneWay(nn.Module):
     """One recurrent layer in one direction. A plain RNN learns its initial state."""
 
-    def __init__(self, cell: str, input_size: int, hidden_size: int, nonlinearity: str) -> None:
+    def __init__(
+        self, cell: str, input_size: int, hidden_size: int, nonlinearity: str, leftward: bool
+    ) -> None:
         super().__init__()
         options = {"nonlinearity": nonlinearity} if cell == "rnn" else {}
-        self.cell = CELLS[cell](input_size, hidden_size, **options)
+        self.cell, self.leftward = CELLS[cell](input_size, hidden_size, **options), leftward
         self.initial = nn.Parameter(torch.zeros(hidden_size)) if cell == "rnn" else None
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, lengths: Tensor | None) -> Tensor:
+        if self.leftward:
+            return _mirror(self._rightward(_mirror(inputs, lengths)), lengths)
+        return self._rightward(inputs)
+
+    def _rightward(self, inputs: Tensor) -> Tensor:
         if self.initial is None:
             return self.cell(inputs)[0]
         return self.cell(inputs, self.initial.expand(1, inputs.shape[1], -1).contiguous())[0]
@@ -81,18 +91,25 @@ class RecurrentEncoder(Encoder):
         self.output_size = hidden_size * (1 + bidirectional)
         sizes = [input_size] + [self.output_size] * (layers - 1)
 
-        def stack(sizes: list[int]) -> nn.ModuleList:
-            return nn.ModuleList(_OneWay(cell, size, hidden_size, nonlinearity) for size in sizes)
+        def stack(sizes: list[int], leftward: bool) -> nn.ModuleList:
+            return nn.ModuleList(
+                _OneWay(cell, size, hidden_size, nonlinearity, leftward) for size in sizes
+            )
 
-        self.rightward, self.leftward = stack(sizes), stack(sizes if bidirectional else [])
+        self.rightward = stack(sizes, leftward=False)
+        self.leftward = stack(sizes if bidirectional else [], leftward=True)
         self.between = Dropout(dropout)
+        self.helper: Executor | None = None  # a thread that trains the leftward layers
 
     def forward(self, inputs: Tensor, lengths: Tensor | None = None) -> Tensor:
         for depth, rightward in enumerate(self.rightward):
             inputs = self.between(inputs) if depth else inputs
-            states = rightward(inputs)
-            if self.leftward:
-                leftward = _mirror(self.leftward[depth](_mirror(inputs, lengths)), lengths)
-                states = torch.cat([states, leftward], dim=2)
-            inputs = states
+            if not self.leftward:
+                inputs = rightward(inputs, lengths)
+                continue
+            layers = rightward, self.leftward[depth]
+            if self.helper and self.training and inputs.is_cpu:
+                inputs = torch.cat(side_by_side(self.helper, layers, inputs, lengths), dim=2)
+            else:
+                inputs = torch.cat([layer(inputs, lengths) for layer in layers], dim=2)
         return inputs

@@ -98,8 +98,8 @@ class FixedEdges(Edges):
             steps = zip(before, after, strict=True)
             return sum((np.exp(self.candidates(b, 0) + a).sum(2) for b, a in steps), np.zeros(1))
         top = before.max(1, keepdims=True)
-        pairs = np.tensordot(np.exp(before - top), np.exp(after + top), ([0, 2], [0, 2]))
-        return pairs * self._weights
+        pairs = np.exp(before - top) @ np.exp(after + top).transpose(0, 2, 1)
+        return pairs.sum(0) * self._weights
 
     def _safe_steps(self, spread: float) -> int:
         """How many steps may pass between rescalings. A step changes a weight by at most its

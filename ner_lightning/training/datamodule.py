@@ -13,6 +13,7 @@ from ner_lightning.features.arrays import Array
 from ner_lightning.features.text import Batch
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.training.batches import EncodedSplit, Shard
+from ner_lightning.training.settings import Settings
 
 
 class DevBatch(NamedTuple):
@@ -34,17 +35,16 @@ class _Batches(Dataset[Any]):
 
 
 class NerDataModule(LightningDataModule):
-    def __init__(self, splits: Splits, model: SavedModel, batch_size: int | str, seed: int) -> None:
+    def __init__(self, splits: Splits, model: SavedModel, settings: Settings) -> None:
         super().__init__()
-        self.seed = seed
+        self.seed = settings["seed"]
         self.train = EncodedSplit(splits.train, model, training=True)
         self.dev = EncodedSplit(splits.dev, model, training=False)
         self.dev_tags = [to_tags(s.spans, len(s.tokens)) for s in splits.dev.sentences]
         sentences = len(splits.train.sentences)
-        # A small corpus needs small batches, or its epochs have too few updates.
-        self.batch_size = (
-            min(max(sentences // 200, 8), 64) if batch_size == "auto" else int(batch_size)
-        )
+        self.batch_size, auto = settings["data"]["batch_size"], settings["data"]["auto_batch"]
+        if self.batch_size == "auto":  # a small corpus needs small batches, for enough updates
+            self.batch_size = min(max(sentences // auto["steps"], auto["least"]), auto["most"])
         self.batches = min(-(-sentences // self.batch_size), len(self.train.unit_tokens))
         self.tokens_per_batch = len(self.train.tags) / self.batches
 

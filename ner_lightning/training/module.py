@@ -11,12 +11,13 @@ from torch import Tensor, nn
 
 from ner_lightning.errors import NerError
 from ner_lightning.features.text import Batch
+from ner_lightning.model.language_model import LanguageModel
 from ner_lightning.model.losses import Loss, weight_norms
 from ner_lightning.model.network import Network
 from ner_lightning.reports.scores import Tally
 from ner_lightning.search.decoding import Decoding
 from ner_lightning.tagging.saved import SavedModel
-from ner_lightning.training.datamodule import DevBatch
+from ner_lightning.training.datamodule import DevBatch, NerDataModule
 from ner_lightning.training.metrics import EntityScores, LossPerToken
 from ner_lightning.training.optimizers import build_optimizer, rate_factor
 from ner_lightning.training.settings import Settings
@@ -24,12 +25,16 @@ from ner_lightning.training.settings import Settings
 
 class NerModule(LightningModule):
     def __init__(
-        self, network: Network, model: SavedModel, settings: Settings, tokens_per_batch: float
+        self, network: Network, model: SavedModel, settings: Settings, data: NerDataModule
     ) -> None:
         super().__init__()
-        self.network, self.settings, self.tokens_per_batch = network, settings, tokens_per_batch
-        self.architecture = model.architecture
+        self.network, self.settings, self.architecture = network, settings, model.architecture
+        self.tokens_per_batch, train = data.tokens_per_batch, data.train
         self.loss = Loss.build(settings["loss"])
+        self.language_model = None
+        if settings["loss"]["language_model"]:
+            words = train.words.ids[train.text.tokens, 0]
+            self.language_model = LanguageModel(network.encoder.output_size, words)
         self.train_loss, self.dev_loss = LossPerToken(), LossPerToken()
         self.dev_scores = EntityScores()
 
@@ -41,11 +46,14 @@ class NerModule(LightningModule):
         torch.manual_seed(int(sequence.generate_state(1)[0]))
 
     def training_step(self, batch: Batch) -> Tensor:
-        decoder = self.network.decoder
-        scores = decoder.teacher_forced(self.network(batch), batch.tags, batch.lengths)
+        decoder, states = self.network.decoder, self.network(batch)
+        scores = decoder.teacher_forced(states, batch.tags, batch.lengths)
         scores = self.loss(scores, torch.as_tensor(batch.tags, device=self.device))
         total = decoder.negative_log_likelihood(scores, batch.tags, batch.lengths)
         self.train_loss.update(self._finite(total), len(batch.tags))
+        if self.language_model is not None:
+            weight = self.settings["loss"]["language_model"]
+            total = total + weight * self.language_model(states, batch)
         # A fixed divisor: a token weighs the same in a batch of short sentences as of long ones.
         loss = total / self.tokens_per_batch
         if l2 := self.settings["loss"]["l2"]:
@@ -116,7 +124,7 @@ class NerModule(LightningModule):
         settings = self.settings["optimizer"]
         # With a scaled loss, a fused optimizer would see its gradients clipped while still scaled.
         fused = self.device.type != "mps" and self.trainer.precision != "16-mixed"
-        optimizer = build_optimizer(self.network, settings, fused)
+        optimizer = build_optimizer(self, settings, fused)
         factor = partial(rate_factor, settings, int(self.trainer.estimated_stepping_batches))
         # A lambda, because a checkpoint would pickle any other callable's state.
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: factor(step))

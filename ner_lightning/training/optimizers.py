@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from torch import optim
+from torch import nn, optim
 
-from ner_lightning.model.network import Network
+_PRETRAINED = "network.transformer."
 
 
-def build_optimizer(network: Network, settings: Mapping[str, Any], fused: bool) -> optim.Optimizer:
-    trained = [(name, p) for name, p in network.named_parameters() if p.requires_grad]
+def build_optimizer(module: nn.Module, settings: Mapping[str, Any], fused: bool) -> optim.Optimizer:
+    trained = [(name, p) for name, p in module.named_parameters() if p.requires_grad]
     groups: list[dict[str, Any]] = [
-        {"params": [p for name, p in trained if not name.startswith("transformer.")]}
+        {"params": [p for name, p in trained if not name.startswith(_PRETRAINED)]}
     ]
-    if pretrained := [p for name, p in trained if name.startswith("transformer.")]:
+    if pretrained := [p for name, p in trained if name.startswith(_PRETRAINED)]:
         groups.append({"params": pretrained, "lr": settings["transformer_lr"]})
     common = {"lr": settings["lr"], "weight_decay": settings["weight_decay"]}
     match settings["name"]:

@@ -19,11 +19,11 @@ from ner_lightning.training.folder import RunFolder
 from ner_lightning.training.module import NerModule
 from ner_lightning.training.recorder import Recorder
 from ner_lightning.training.settings import Settings
+from ner_lightning.training.threads import sharing_cores
 from ner_lightning.training.trainer import build_trainer, leave_process_group
 
 # The libraries' million objects live for good; rescanning them costs a tenth of a small run.
 gc.freeze()
-_CORES = torch.get_num_threads()  # or the share that a launcher has given this process
 
 
 def train(
@@ -51,17 +51,17 @@ def train(
 
     torch.manual_seed(settings["seed"])
     network = initial_network(model, settings, source)
-    data = NerDataModule(splits, model, settings["data"]["batch_size"], settings["seed"])
-    torch.set_num_threads(_threads(settings["threads"], model, data.tokens_per_batch))
+    data = NerDataModule(splits, model, settings)
     network.decoder.count(data.train.tags, data.train.text.lengths)
-    module = NerModule(network, model, settings, data.tokens_per_batch)
+    module = NerModule(network, model, settings, data)
     parameters = sum(each.numel() for each in network.parameters() if each.requires_grad)
     if trainer.is_global_zero:
         _introduce(splits, model, parameters, folder)
 
     if trainer.max_epochs:
         checkpoint = folder.checkpoint if resume else None
-        trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+        with sharing_cores(settings["threads"], network, data.tokens_per_batch):
+            trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
     if recorder.best_f1 < 0:  # no validation has run
         recorder.save_model(trainer, module)
     leave_process_group(trainer)
@@ -74,17 +74,8 @@ def train(
         **{f"{name}_data": corpus.fingerprint for name, corpus in splits.named().items()},
         "training_seconds": round(sum(epoch["seconds"] for epoch in recorder.epochs), 3),
     }
-    device = trainer.strategy.root_device
-    return finish(folder, splits, summary, str(device) if network.transformer else "cpu")
-
-
-def _threads(wanted: int | str, model: SavedModel, tokens_per_batch: float) -> int:
-    """Threads with too little to do only wait for each other, most of all on a busy machine."""
-    if wanted != "auto":
-        return int(wanted)
-    if model.architecture["transformer"]:
-        return _CORES
-    return min(_CORES, 4) if tokens_per_batch > 300 else 1
+    device = str(trainer.strategy.root_device) if network.transformer else "cpu"
+    return finish(folder, splits, summary, device, settings["decoder"].get("o_penalty", 0))
 
 
 def _fingerprint(splits: Splits, model: SavedModel) -> str:

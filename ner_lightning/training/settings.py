@@ -41,7 +41,7 @@ def _number(value: Any, below: float = math.inf) -> bool:
 # What a setting must be, and the last part of the names of the settings that it holds for.
 _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     ("a whole number from 1", lambda v: _whole(v, 1), "hidden_size word_size character_size "
-     "character_filters subword_size tag_size order width window"),
+     "character_filters subword_size tag_size order width window steps least most"),
     ("a whole number from 0", lambda v: _whole(v, 0), "layers hidden_layers attention_heads "
      "shape_size affix_size projection context max_epochs"),
     ("a whole number from 0, below 2**32", lambda v: _whole(v, 0) and v < 2**32, "seed"),
@@ -49,7 +49,9 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     ("auto or a whole number from 1", lambda v: v == "auto" or _whole(v, 1), "batch_size threads"),
     ("a number from 0, below 1", lambda v: _number(v, 1), "dropout warmup momentum dev_fraction"),
     ("auto or a number from 0, below 1", lambda v: v == "auto" or _number(v, 1), "word_dropout"),
-    ("a number from 0", _number, "lr transformer_lr weight_decay l2 alpha wrong_cost o_cost"),
+    ("a number from 0", _number, "lr transformer_lr weight_decay l2 alpha wrong_cost o_cost "
+     "language_model"),
+    ("auto or a number from 0", lambda v: v == "auto" or _number(v), "o_penalty"),
     ("true or false", lambda v: type(v) is bool, "word features characters lowercase finetune "
      "bidirectional document_context"),
 ]  # fmt: skip
@@ -74,8 +76,9 @@ def settle(settings: Settings, typed: Collection[str]) -> Settings:
     for name, value in list(flatten(settings)):
         if name in _CHOICES and value not in _CHOICES[name]:
             raise bad_choice(name, value, _CHOICES[name])
+        ours = name.count(".") < 2 or name.startswith("data.auto_batch.")  # not a callback's
         for wanted, holds, keys in _RULES:
-            if name.count(".") < 2 and name.rpartition(".")[2] in keys.split() and not holds(value):
+            if ours and name.rpartition(".")[2] in keys.split() and not holds(value):
                 raise NerError(f"{name}={value} is not valid; give {wanted}")
         if name in (*PATHS, *HUB_NAMES) and value is not None:
             # Absolute, so that a run can be resumed from any folder.

@@ -1,13 +1,18 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
 
 from ner_lightning.errors import NerError
-from ner_lightning.features.featurizer import Featurizer
+from ner_lightning.features.featurizer import Featurizer, WordArrays
+from ner_lightning.features.text import Batch
 from ner_lightning.model.blocks import map_blocks
 from ner_lightning.model.context import DocumentContext, SelfAttention
 from ner_lightning.model.embedders import CharacterCNN
 from ner_lightning.model.encoders import Encoder, RecurrentEncoder
+from ner_lightning.model.language_model import LanguageModel, neighbours
 from ner_lightning.model.layers import Dropout, Linear
 from ner_lightning.model.losses import weight_norms
 
@@ -51,6 +56,42 @@ def test_only_a_bidirectional_encoder_sees_the_future():
     for bidirectional in (False, True):
         encoder = RecurrentEncoder(4, "lstm", bidirectional, 3, 2, "tanh", 0)
         assert torch.equal(encoder(inputs)[0], encoder(changed)[0]) != bidirectional
+
+
+@pytest.mark.parametrize("cell", ["rnn", "lstm", "gru"])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_directions_on_two_threads_give_the_same_states_and_gradients(cell, mixed):
+    encoder = RecurrentEncoder(4, cell, True, 3, 2, "tanh", 0)
+    inputs, weights = torch.randn(5, 3, 4, requires_grad=True), torch.randn(5, 3, 6)
+    threads = set()
+    encoder.leftward[0].register_forward_hook(lambda *_: threads.add(threading.get_ident()))
+
+    def step():
+        with torch.autocast("cpu", enabled=mixed and torch.cpu._is_avx512_bf16_supported()):
+            states = encoder(inputs, torch.tensor([5, 2, 4]))
+        loss = (states * weights).sum()
+        return states, torch.autograd.grad(loss, [inputs, *encoder.parameters()])
+
+    expected = step()
+    with ThreadPoolExecutor(1) as encoder.helper:
+        torch.testing.assert_close(
+            step(), expected, **{"atol": 0.02, "rtol": 0.02} if mixed else {}
+        )
+    assert len(threads) == 2
+
+
+def test_a_tokens_neighbours_stay_within_its_sentence():
+    following, preceding = neighbours(np.array([1, 2, 3, 4, 5, 6]), np.array([3, 1, 2]))
+    assert following.tolist() == [2, 3, 0, 0, 6, 0]
+    assert preceding.tolist() == [0, 1, 2, 0, 0, 5]
+
+
+def test_each_half_of_a_state_predicts_only_the_word_that_it_has_not_read():
+    ids = np.arange(4, 8)
+    batch = Batch(WordArrays(ids[:, None], None, None), np.arange(4), np.array([4]), None)
+    states = torch.randn(4, 6, requires_grad=True)
+    LanguageModel(6, ids)(states, batch).backward()
+    assert (states.grad != 0).view(4, 2, 3).all(2).tolist() == [[True, False], [False, True]] * 2
 
 
 def test_character_cnn_is_blind_to_padding():

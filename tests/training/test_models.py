@@ -27,16 +27,23 @@ def composed(*overrides):
         return OmegaConf.to_container(compose("config", list(overrides)))
 
 
+@pytest.fixture(scope="module")
+def losses():
+    """One for each class; the other choices differ from them only in their costs."""
+    composed_losses = (composed(f"loss={name}")["loss"] for name in choices("loss"))
+    return list({loss["class"]: loss for loss in composed_losses}.values())
+
+
 @pytest.mark.parametrize("encoder", choices("encoder"))
 @pytest.mark.parametrize("decoder", choices("decoder"))
-def test_every_combination_trains_or_is_refused(tiny, encoder, decoder):
+def test_every_combination_trains_or_is_refused(tiny, losses, encoder, decoder):
     from lightning import Trainer
 
-    base = composed(*tiny, f"encoder={encoder}", f"decoder={decoder}", "optimizer.lr=0.03")
+    parts = [f"encoder={encoder}", f"decoder={decoder}"]
+    base = composed(*tiny, *parts, "optimizer.lr=0.03", "data.batch_size=2")
     splits = load_splits(base["data"])
-    for search, loss in itertools.product(["greedy", "viterbi", "beam"], choices("loss")):
-        settings = base | {"search": base["search"] | {"method": search}}
-        settings["loss"] = base["loss"] | dict(OmegaConf.load(ROOT / f"conf/loss/{loss}.yaml"))
+    for search, loss in itertools.product(["greedy", "viterbi", "beam"], losses):
+        settings = base | {"search": base["search"] | {"method": search}, "loss": loss}
         if (decoder, search) in [("recurrent", "viterbi"), ("prior", "viterbi"), ("prior", "beam")]:
             with pytest.raises(
                 NerError, match=f"decoder={decoder} cannot use search={search}: its"
@@ -45,8 +52,8 @@ def test_every_combination_trains_or_is_refused(tiny, encoder, decoder):
             continue
         torch.manual_seed(0)
         model = new_model(settle(settings, ()), splits.train)
-        data = NerDataModule(splits, model, 2, 0)
-        module = NerModule(initial_network(model, settings, None), model, settings, 8)
+        data = NerDataModule(splits, model, settings)
+        module = NerModule(initial_network(model, settings, None), model, settings, data)
         quiet = dict.fromkeys(
             ["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False
         )
@@ -62,6 +69,7 @@ OVERFIT = [f"decoder={name}" for name in choices("decoder")] + [
     "decoder=structured decoder.order=2 decoder.direction=backward decoder.scheme=iob2",
     "decoder=structured decoder.hidden_layers=0 search=beam",
     "encoder=bigru encoder.layers=2 encoder.attention_heads=2 decoder.hidden_layers=2",
+    "loss=hamming_margin",
     "encoder=birnn encoder.nonlinearity=relu loss.l2=0.001 embedder.projection=24",
     *(f"optimizer={name} optimizer.schedule=step" for name in choices("optimizer")),
 ]

@@ -44,6 +44,41 @@ def test_the_same_seed_gives_the_same_weights(tmp_path, tiny):
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
+def test_a_second_thread_changes_no_weight(tmp_path, tiny):
+    for threads in (2, 1):
+        train(tmp_path / str(threads), *tiny, "trainer.max_epochs=2", f"threads={threads}")
+    assert weights(tmp_path / "1") == weights(tmp_path / "2")
+
+
+def test_the_language_model_shapes_the_weights_but_is_not_saved(tmp_path, tiny):
+    for name, weight in [("on", 0.05), ("off", 1e-9)]:
+        train(tmp_path / name, *tiny, "trainer.max_epochs=1", f"loss.language_model={weight}")
+    assert weights(tmp_path / "on") != weights(tmp_path / "off")
+    assert not any("language" in name for name in safetensors.numpy.load(weights(tmp_path / "on")))
+
+
+def test_a_penalty_for_o_is_chosen_on_dev_and_kept_in_the_model(tmp_path):
+    # Training marks Ana a little under half of the time; dev always does.
+    marked, plain, sure = "Ana/B-PER ran/O", "Ana/O ran/O", "Lima/B-LOC won/O"
+    write_corpus(tmp_path / "a.conll", [marked] * 9 + [plain] * 11 + [sure] * 9)
+    files = [
+        "data.train=a.conll",
+        *("embedder.word_dropout=0", "embedder.dropout=0", "encoder.dropout=0", *SMALL),
+        *("data.batch_size=29", "optimizer.lr=0.05", "trainer.max_epochs=30"),
+        "trainer.check_val_every_n_epoch=30",
+    ]
+    for name, dev, penalty, f1 in [
+        ("off", [marked, sure], 0, 2 / 3),
+        ("lagging", [marked, sure], "auto", 1),
+        ("balanced", [plain, sure], "auto", 1),
+    ]:
+        path = write_corpus(tmp_path / "dev.conll", dev)
+        metrics = train(tmp_path / name, *files, f"data.dev={path}", f"decoder.o_penalty={penalty}")
+        assert metrics["dev"]["f1"] == pytest.approx(f1)
+        found = Tagger.load(tmp_path / name).tag("Ana ran")
+        assert [entity.text for entity in found] == ["Ana"] * (name == "lagging")
+
+
 def test_what_a_run_says_and_how_it_is_named(tmp_path):
     result = ner("train", "model=birnn", "trainer.max_epochs=1", "seed=3")
     (folder,) = tmp_path.glob("logs/*")

@@ -16,6 +16,10 @@ data:
   seed: 0
   limit: null
   batch_size: 2
+  auto_batch:
+    steps: 200
+    least: 8
+    most: 64
   encoding: utf-8
   format: auto
   separator: null
@@ -69,11 +73,13 @@ decoder:
   class: CRFDecoder
   lattice: crf
   best_search: viterbi
+  o_penalty: 0
 search:
   width: 8
   method: viterbi
 loss:
   l2: 0
+  language_model: 0.05
   name: cross_entropy
   class: CrossEntropy
 optimizer:

@@ -1,0 +1,48 @@
+"""A second task for the encoder, in training only: predicting the neighbouring words."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from ner_lightning.features.arrays import Array
+from ner_lightning.features.text import Batch
+from ner_lightning.model.layers import Linear
+
+_WORDS = 1000  # the commonest; all others are one class
+_BOUNDARY = 0  # the class beyond a sentence's ends
+_HIDDEN_SIZE = 50
+
+
+class LanguageModel(nn.Module):
+    """Rei (2017). The first half of a state, which has read rightward, predicts the next word,
+    and the second half the previous one. So a token outside entities teaches something too."""
+
+    def __init__(self, state_size: int, words: Array) -> None:
+        """`words` (N,) are the training split's word ids."""
+        super().__init__()
+        ranks = np.argsort(-np.bincount(words), kind="stable").argsort()
+        self.classes = 1 + np.minimum(ranks, _WORDS)
+        self.width, outputs = (state_size + 1) // 2, int(self.classes.max()) + 1
+        self.next, self.previous = (
+            nn.Sequential(
+                Linear(self.width, _HIDDEN_SIZE), nn.Tanh(), Linear(_HIDDEN_SIZE, outputs)
+            )
+            for _ in range(2)
+        )
+
+    def forward(self, states: Tensor, batch: Batch) -> Tensor:
+        """The loss of states (N, H), summed. To halve the cost, a token looks only one way."""
+        classes = self.classes[batch.words.ids[batch.word_index, 0]]
+        following, preceding = neighbours(classes, batch.lengths)
+        scores = self.next(states[::2, : self.width]), self.previous(states[1::2, -self.width :])
+        gold = np.concatenate([following[::2], preceding[1::2]])
+        wanted = torch.as_tensor(gold, device=states.device)
+        return 2 * cross_entropy(torch.cat(scores).float(), wanted, reduction="sum")
+
+
+def neighbours(classes: Array, lengths: Array) -> tuple[Array, Array]:
+    """(N,) the class after each token and the class before it, within its sentence."""
+    following, preceding, ends = np.roll(classes, -1), np.roll(classes, 1), lengths.cumsum()
+    following[ends - 1] = preceding[ends - lengths] = _BOUNDARY
+    return following, preceding
