@@ -5,6 +5,7 @@ defaults:
   - override /embedder: subwords
   - override /encoder: bilstm
   - override /decoder: crf
+  - override /loss: adaptive_margin
 
 model: accurate
 vectors:
@@ -18,8 +19,6 @@ encoder:
   hidden_size: 200
   dropout: 0.4
   document_context: true
-decoder:
-  o_penalty: auto
 optimizer:
   weight_decay: 0.2
 trainer:

@@ -27,9 +27,7 @@ class Predictor:
         assert model.transitions is not None
         self.featurizer, self.run, self.threads = model.featurizer, run, threads
         decoder, search = model.architecture["decoder"], model.architecture["search"]
-        transitions = model.transitions.copy()
-        transitions[:, 0] -= model.o_penalty  # each O is entered by one move
-        self.decoding = Decoding(model.labels, decoder, search, transitions, run)
+        self.decoding = Decoding(model.labels, decoder, search, model.transitions, run)
         self._mixes = model.architecture["encoder"]["document_context"]
         self._needs_documents = self._mixes or model.featurizer.pieces is not None
         # Once glibc has freed a block this large it reuses smaller ones, where it would otherwise

@@ -39,7 +39,6 @@ class SavedModel:
     weights: bytes = b""  # its state, as safetensors
     graphs: Mapping[str, bytes] = field(default_factory=dict)  # its stages, as ONNX
     calibration: Calibration = field(default_factory=Calibration)
-    o_penalty: float = 0.0  # taken from a CRF's score for each O
 
     @property
     def labels(self) -> LabelSet:
@@ -56,7 +55,6 @@ class SavedModel:
             "types": self.types,
             "architecture": self.architecture,
             "calibration": asdict(self.calibration),
-            "o_penalty": self.o_penalty,
             "files": files,
         }
         write_file(folder / "model.json", json.dumps(manifest, indent=1, ensure_ascii=False))
@@ -135,7 +133,6 @@ class SavedModel:
             parts["weights.safetensors"],
             {part[:-5]: graph for part, graph in parts.items() if part.endswith(".onnx")},
             Calibration(**manifest["calibration"]),
-            float(manifest["o_penalty"]),
         )
         if model.transitions is None or model.transitions.shape != model.labels.legal.shape:
             raise ValueError("its types do not fit its weights")

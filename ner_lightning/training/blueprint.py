@@ -26,7 +26,7 @@ from ner_lightning.training.settings import HUB_NAMES, Settings, settle
 _GROUPS = ("embedder", "encoder", "decoder", "search")
 _DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
 # What may differ from a trained model's setting, since no weight depends on it.
-_ADJUSTABLE = ("dropout", "word_dropout", "alpha", "o_penalty", "method", "width")
+_ADJUSTABLE = ("dropout", "word_dropout", "alpha", "method", "width")
 
 
 def new_model(settings: Settings, train: Corpus) -> SavedModel:

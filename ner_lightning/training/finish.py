@@ -7,11 +7,9 @@ from typing import Any
 from seqeval.metrics import classification_report
 
 from ner_lightning.atomic import write_file
-from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.splits import Splits
 from ner_lightning.corpus.write import to_conlleval
 from ner_lightning.reports.plots import plot_run
-from ner_lightning.reports.scores import Tally
 from ner_lightning.tagging.calibration import Calibration
 from ner_lightning.tagging.evaluation import Evaluation
 from ner_lightning.tagging.saved import SavedModel
@@ -19,18 +17,10 @@ from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.tagging.weights import with_graphs
 from ner_lightning.training.folder import RunFolder
 
-_O_PENALTIES = (0.5, 1.0, 1.5, 2.0)
-_LOPSIDED = 0.1  # a smaller gap between precision and recall leaves too little to gain
 
-
-def finish(
-    folder: RunFolder, splits: Splits, summary: dict[str, Any], device: str, o_penalty: float | str
-) -> float:
+def finish(folder: RunFolder, splits: Splits, summary: dict[str, Any], device: str) -> float:
     """The scores come from the saved model, as `ner evaluate` would get them. Returns dev F1."""
     model = with_graphs(replace(SavedModel.load(folder.model), calibration=Calibration()))
-    if model.architecture["decoder"]["lattice"] == "crf":
-        chosen = _best_o_penalty(model, splits.dev, device) if o_penalty == "auto" else o_penalty
-        model = replace(model, o_penalty=float(chosen))
     tagger = Tagger(model, device)
     held_out = {name: each for name, each in splits.named().items() if name != "train"}
     results = {name: Evaluation.run(tagger, corpus) for name, corpus in held_out.items()}
@@ -54,20 +44,3 @@ def finish(
     write_file(folder.metrics_file, json.dumps(metrics | summary, indent=1))
     print(f"\nBest model (epoch {summary['best_epoch']}), predictions and curves: {folder.shown}")
     return float(metrics["dev"]["f1"])
-
-
-def _best_o_penalty(model: SavedModel, dev: Corpus, device: str) -> float:
-    def scores(penalty: float) -> dict[str, Any]:
-        tagger = Tagger(replace(model, o_penalty=penalty), device)
-        return Tally.of(*Evaluation.run(tagger, dev).tags).scores()
-
-    plain = scores(0)
-    if plain["precision"] - plain["recall"] <= _LOPSIDED:
-        return 0
-    f1 = {0.0: plain["f1"]} | {penalty: scores(penalty)["f1"] for penalty in _O_PENALTIES}
-    if best := max(f1, key=f1.__getitem__):
-        print(
-            f"\nRecall lags on dev: decoder.o_penalty={best} takes its F1 "
-            f"from {100 * f1[0]:.2f} to {100 * f1[best]:.2f}."
-        )
-    return best

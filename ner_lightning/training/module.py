@@ -93,6 +93,8 @@ class NerModule(LightningModule):
 
     def on_validation_epoch_end(self) -> None:
         self.dev_results = {"loss": float(self.dev_loss.compute()), **self.dev_scores.compute()}
+        if not self.trainer.sanity_checking:
+            self.loss.adapt(self.dev_results["precision"], self.dev_results["recall"])
         # For users' callbacks to monitor. The recorder draws the curves.
         for name in ("loss", "f1"):
             self.trainer.callback_metrics[f"dev/{name}"] = torch.tensor(self.dev_results[name])

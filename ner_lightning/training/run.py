@@ -75,7 +75,7 @@ def train(
         "training_seconds": round(sum(epoch["seconds"] for epoch in recorder.epochs), 3),
     }
     device = str(trainer.strategy.root_device) if network.transformer else "cpu"
-    return finish(folder, splits, summary, device, settings["decoder"].get("o_penalty", 0))
+    return finish(folder, splits, summary, device)
 
 
 def _fingerprint(splits: Splits, model: SavedModel) -> str:

@@ -51,7 +51,6 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     ("auto or a number from 0, below 1", lambda v: v == "auto" or _number(v, 1), "word_dropout"),
     ("a number from 0", _number, "lr transformer_lr weight_decay l2 alpha wrong_cost o_cost "
      "language_model"),
-    ("auto or a number from 0", lambda v: v == "auto" or _number(v), "o_penalty"),
     ("true or false", lambda v: type(v) is bool, "word features characters lowercase finetune "
      "bidirectional document_context"),
 ]  # fmt: skip

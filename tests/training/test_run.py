@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import safetensors.numpy
 import torch
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ner_lightning import Tagger
@@ -57,26 +58,19 @@ def test_the_language_model_shapes_the_weights_but_is_not_saved(tmp_path, tiny):
     assert not any("language" in name for name in safetensors.numpy.load(weights(tmp_path / "on")))
 
 
-def test_a_penalty_for_o_is_chosen_on_dev_and_kept_in_the_model(tmp_path):
-    # Training marks Ana a little under half of the time; dev always does.
+def test_the_adaptive_cost_rises_only_while_dev_recall_lags(tmp_path):
+    # Training marks Ana a third of the time, so cross-entropy alone leaves her out.
     marked, plain, sure = "Ana/B-PER ran/O", "Ana/O ran/O", "Lima/B-LOC won/O"
-    write_corpus(tmp_path / "a.conll", [marked] * 9 + [plain] * 11 + [sure] * 9)
-    files = [
-        "data.train=a.conll",
-        *("embedder.word_dropout=0", "embedder.dropout=0", "encoder.dropout=0", *SMALL),
-        *("data.batch_size=29", "optimizer.lr=0.05", "trainer.max_epochs=30"),
-        "trainer.check_val_every_n_epoch=30",
-    ]
-    for name, dev, penalty, f1 in [
-        ("off", [marked, sure], 0, 2 / 3),
-        ("lagging", [marked, sure], "auto", 1),
-        ("balanced", [plain, sure], "auto", 1),
-    ]:
-        path = write_corpus(tmp_path / "dev.conll", dev)
-        metrics = train(tmp_path / name, *files, f"data.dev={path}", f"decoder.o_penalty={penalty}")
-        assert metrics["dev"]["f1"] == pytest.approx(f1)
-        found = Tagger.load(tmp_path / name).tag("Ana ran")
-        assert [entity.text for entity in found] == ["Ana"] * (name == "lagging")
+    write_corpus(tmp_path / "a.conll", [marked, plain, plain, sure] * 8)
+    common = ["data.train=a.conll", "data.dev=dev.conll", "data.batch_size=32", *SMALL]
+    common += ["embedder.word_dropout=0", "optimizer.lr=0.03", "trainer.max_epochs=25"]
+    costs = {}
+    for name, dev in [("lagging", [marked] * 3 + [sure]), ("balanced", [plain, sure])]:
+        write_corpus(tmp_path / "dev.conll", dev)
+        assert train(tmp_path / name, *common, "loss=adaptive_margin")["dev"]["f1"] == 1
+        checkpoint = torch.load(tmp_path / name / "checkpoints/last.ckpt", weights_only=True)
+        costs[name] = checkpoint["state_dict"]["loss._extra_state"]
+    assert costs["lagging"] > costs["balanced"] == 0
 
 
 def test_what_a_run_says_and_how_it_is_named(tmp_path):

@@ -73,7 +73,6 @@ decoder:
   class: CRFDecoder
   lattice: crf
   best_search: viterbi
-  o_penalty: 0
 search:
   width: 8
   method: viterbi
