@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 import safetensors.numpy
 import torch
-import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ner_lightning import Tagger
