@@ -7,6 +7,7 @@ from torch.nn.functional import cross_entropy
 
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.text import Batch
+from ner_lightning.model.decoders import earlier_tags
 from ner_lightning.model.layers import Linear
 
 _WORDS = 1000  # the commonest; all others are one class
@@ -43,6 +44,5 @@ class LanguageModel(nn.Module):
 
 def neighbours(classes: Array, lengths: Array) -> tuple[Array, Array]:
     """(N,) the class after each token and the class before it, within its sentence."""
-    following, preceding, ends = np.roll(classes, -1), np.roll(classes, 1), lengths.cumsum()
-    following[ends - 1] = preceding[ends - lengths] = _BOUNDARY
-    return following, preceding
+    following = earlier_tags(classes, lengths, 1, _BOUNDARY, reverse=True)
+    return following[:, 0], earlier_tags(classes, lengths, 1, _BOUNDARY)[:, 0]

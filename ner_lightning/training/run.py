@@ -64,7 +64,7 @@ def train(
             trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
     if recorder.best_f1 < 0:  # no validation has run
         recorder.save_model(trainer, module)
-    leave_process_group(trainer)
+    leave_process_group()
     if not trainer.is_global_zero:
         return recorder.best_f1
     summary = {

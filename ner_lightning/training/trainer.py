@@ -63,7 +63,7 @@ def build_trainer(recorder: Recorder, in_sweep: bool) -> Trainer:
     return trainer
 
 
-def leave_process_group(trainer: Trainer) -> None:
+def leave_process_group() -> None:
     """Lightning leaves Gloo's threads running. One that still holds a tensor when Python exits
     aborts the process, and the launcher then fails the finished run."""
     if torch.distributed.is_available() and torch.distributed.is_initialized():

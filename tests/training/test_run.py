@@ -197,7 +197,7 @@ def test_init_from_adds_words_and_types_and_keeps_the_rest(tmp_path, sample_run,
     ]
     assert untouched.tag_tokens(sentences) == tagger.tag_tokens(sentences)
     for changed in ("encoder.hidden_size=7", "embedder.lowercase=false", "embedder.word=false"):
-        assert_refused(ner("train", *files, changed), changed.partition("=")[0])
+        assert_refused(ner("train", *files, changed), "sizes", changed.partition("=")[0])
     assert_refused(ner("train", *files, "encoder=gru"), "encoder")
 
 
