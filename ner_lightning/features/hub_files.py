@@ -12,7 +12,6 @@ from ner_lightning.atomic import write_file
 from ner_lightning.cache import cache_folder
 from ner_lightning.errors import NerError
 from ner_lightning.features.arrays import Array
-from ner_lightning.tensor_files import map_arrays
 
 
 def hub_file(model: str, name: str, setting: str) -> Path:
@@ -56,8 +55,8 @@ def derived(
         version = hub_file(model, "config.json", setting).parent.name
     key = hashlib.sha256(f"{model} {version} {recipe}".encode()).hexdigest()[:16]
     path = cache_folder() / "derived" / f"{Path(model).name}-{key}.safetensors"
-    with suppress(OSError, ValueError, TypeError):  # missing, or cut short
-        return map_arrays(path)
+    with suppress(OSError, safetensors.SafetensorError):  # missing, or cut short
+        return safetensors.numpy.load_file(path)
     arrays = make()
     with suppress(NerError):  # a shared cache may be read-only
         write_file(path, safetensors.numpy.save(arrays), shared=True)

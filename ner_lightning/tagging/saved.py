@@ -28,7 +28,6 @@ from ner_lightning.settings.model import Architecture, LatticeSettings
 from ner_lightning.settings.parsing import as_plain, parse
 from ner_lightning.tagging import format_1, hub_models
 from ner_lightning.tagging.calibration import Calibration
-from ner_lightning.tensor_files import map_arrays
 from ner_lightning.text.splitter import Splitter
 
 FORMAT_VERSION = 2
@@ -57,6 +56,8 @@ class SavedModel:
     seen_entities: Array  # checksums of the training split's entity phrases
     weights: Weights | None = None  # None before training
     calibration: Calibration = field(default_factory=Calibration)
+    # Fingerprints of the sentences that it has trained on. Formats 1 and 2 have none.
+    trained_on: Array | None = None
 
     @property
     def labels(self) -> LabelSet:
@@ -115,6 +116,8 @@ class SavedModel:
     def _input_files(self) -> dict[str, bytes]:
         words: dict[str, Any] = {"splitter": asdict(self.splitter)}
         tables = {"seen_entities": self.seen_entities}
+        if self.trained_on is not None:
+            tables["trained_on"] = self.trained_on
         for name, source in self.featurizer.inputs.items():
             for key, value in source.stored().items():
                 if key not in source.in_manifest:
@@ -135,7 +138,8 @@ class SavedModel:
     def _read(cls, folder: Path) -> "SavedModel":
         manifest = read_manifest(folder)
         paths = {part: _checked(folder, part, name) for part, name in manifest["files"].items()}
-        tables = map_arrays(paths.pop("tables.safetensors"))
+        # Read, not mapped: a process is killed when a file that it has mapped is overwritten.
+        tables = safetensors.numpy.load_file(paths.pop("tables.safetensors"))
         files = {part: path.read_bytes() for part, path in paths.items()}
         stored = json.loads(files.pop("words.json"))
         state = files["weights.safetensors"]
@@ -163,6 +167,7 @@ class SavedModel:
             stored["seen_entities"],
             weights,
             Calibration(**manifest["calibration"]),
+            stored.get("trained_on"),
         )
         if weights.transitions.shape != model.labels.legal.shape:
             raise ValueError("its types do not fit its weights")

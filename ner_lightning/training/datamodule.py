@@ -49,7 +49,8 @@ class NerDataModule(LightningDataModule):
     types, vocabularies and splitter. That happens here and not in `setup`, because the sizes of
     the network's layers depend on it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, resumed: SavedModel | None = None) -> None:
+        """`resumed` is the model of a stopped run, whose checkpoint needs its vocabularies."""
         super().__init__()
         self.seed, self.is_fold = settings.seed, settings.data.fold is not None
         self.splits = load_splits(settings.data, continuing=bool(settings.init_from))
@@ -59,10 +60,14 @@ class NerDataModule(LightningDataModule):
         if bool(settings.teacher) != bool(settings.data.unlabelled):
             raise NerError("a teacher labels data.unlabelled; give both teacher and that text")
         self.teacher = Tagger.load(settings.teacher) if settings.teacher else None
-        splitter = learn_splitter(settings, self.splits.train, self.source)
+        splitter = (
+            resumed.splitter
+            if resumed
+            else learn_splitter(settings, self.splits.train, self.source)
+        )
         train = training_corpus(settings, self.splits, splitter, self.source, self.teacher)
         self._taught = train.fingerprint if self.teacher else ""
-        self.model = initial_model(settings, train, splitter, self.source)
+        self.model = initial_model(settings, train, splitter, self.source, resumed)
         self.train = EncodedSplit(train, self.model, True, casings(settings.data.recase))
 
         sentences, auto = len(train.sentences), settings.data.auto_batch

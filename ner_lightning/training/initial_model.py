@@ -30,9 +30,15 @@ from ner_lightning.text.habits import learn_from_spans, learn_from_tokens
 from ner_lightning.text.language import choose_language
 from ner_lightning.text.splitter import Splitter
 
+_VOCABULARIES = ("words", "characters")
+
 
 def initial_model(
-    settings: Settings, train: Corpus, splitter: Splitter, source: SavedModel | None
+    settings: Settings,
+    train: Corpus,
+    splitter: Splitter,
+    source: SavedModel | None,
+    resumed: SavedModel | None,
 ) -> SavedModel:
     """Everything that comes from data comes from here, and so from the training split alone.
     A `source` keeps its parts, and gains the new words and types."""
@@ -51,13 +57,16 @@ def initial_model(
 
     words = list(map(canonical, train.word_counts))
     recased = [list(map(rewrite, words)) for rewrite, _ in casings(settings.data.recase)]
+    inputs = featurizer.fitted(TrainingWords(words, recased, splitter)).inputs
+    if resumed:  # the checkpoint's rows are numbered as the stored vocabularies are
+        inputs |= {k: each for k, each in resumed.featurizer.inputs.items() if k in _VOCABULARIES}
     known_types = source.types if source else []
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
     return SavedModel(
         Architecture(embedder, parts, encoder, settings.decoder, search),
         types=[*known_types, *sorted(train.type_counts.keys() - set(known_types))],
-        featurizer=featurizer.fitted(TrainingWords(words, recased, splitter)),
+        featurizer=Featurizer(inputs),
         splitter=splitter,
         seen_entities=np.union1d(checksums, source.seen_entities if source else checksums),
     )
@@ -78,13 +87,10 @@ def choose_search(settings: Settings) -> SearchSettings:
 
 
 def learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:
-    as_in_format_1 = settings.data.split_version == 1
-    if train.texts and (as_in_format_1 or not source):
-        splitter = Splitter()
+    if source:
+        splitter = source.splitter
     else:
-        splitter = source.splitter if source else learn_from_tokens(train.word_counts)
-    if as_in_format_1:
-        return splitter
+        splitter = Splitter() if train.texts else learn_from_tokens(train.word_counts)
     sentences = (" ".join(sentence.tokens) for sentence in train.sentences)
     language = choose_language(settings.data.language, sentences)
     return learn_from_spans(train.texts, replace(splitter, language=language))

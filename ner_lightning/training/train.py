@@ -8,6 +8,7 @@ from lightning.fabric.utilities.exceptions import MisconfigurationException
 from ner_lightning.errors import NerError
 from ner_lightning.model.cpu import auto_threads, training_threads
 from ner_lightning.settings.run import Settings
+from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.training.callbacks import History, KeepBestModel, SeedEachEpoch
 from ner_lightning.training.checkpoints import require_same_data
 from ner_lightning.training.datamodule import NerDataModule
@@ -24,8 +25,8 @@ from ner_lightning.training.trainer import build_trainer
 def train(settings: Settings, run: Run, callbacks: Sequence[Callback] = ()) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
-    data = NerDataModule(settings)
     resuming = run.checkpoint.exists()
+    data = NerDataModule(settings, SavedModel.load(run.model) if resuming else None)
     if resuming:
         require_same_data(run, data.fingerprint)
     module = NerModule(settings, data)

@@ -1,17 +1,13 @@
-"""How a saved model holds its weights: once, mapped where large, and usable without torch."""
+"""How a saved model holds its weights: once, and usable without torch."""
 
 import json
-import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 
 from ner_lightning import Tagger
 from ner_lightning.model import saving
-from ner_lightning.tensor_files import map_arrays
 from tests.tiny import ENVIRONMENT, ner, train
 
 _WITHOUT_TORCH = """
@@ -20,21 +16,6 @@ sys.modules.update(torch=None, transformers=None, onnx=None)
 from ner_lightning import Tagger
 print(json.dumps(Tagger.load("run").n_best(sys.argv[1], 1)[0][0].probability))
 """
-
-
-def test_only_a_large_array_stays_in_its_file():
-    random = np.random.default_rng(0)
-    arrays = {
-        "large": random.integers(-128, 128, (9000, 1000), np.int8),
-        "half": random.random((3, 5)).astype(np.float16),
-        "none": np.zeros(0, np.uint32),
-        "flags": np.array([True, False]),
-    }
-    safetensors.numpy.save_file(arrays, "a.safetensors")
-    mapped = map_arrays(Path("a.safetensors"))
-    assert [name for name, each in mapped.items() if not each.flags.owndata] == ["large"]
-    for name, each in pickle.loads(pickle.dumps(mapped)).items():
-        np.testing.assert_array_equal(each, arrays[name], strict=True)
 
 
 def test_a_finetuned_transformer_tags_without_torch(tmp_path, tiny, hub_folder):
