@@ -23,7 +23,8 @@ class LanguageModel(Objective):
         """`word_ids` (N,) are the training split's word ids."""
         super().__init__()
         ranks = np.argsort(-np.bincount(word_ids), kind="stable").argsort()
-        self.classes = 1 + np.minimum(ranks, _WORDS)
+        # The last entry serves all higher ids: words that only a recased copy has are the rarest.
+        self.classes = 1 + np.minimum(np.append(ranks, ranks.max()), _WORDS)
         self.width, outputs = (state_size + 1) // 2, int(self.classes.max()) + 1
         self.next, self.previous = (
             nn.Sequential(
@@ -35,7 +36,7 @@ class LanguageModel(Objective):
     def forward(self, step: Step) -> Tensor:
         """To halve the cost, even tokens predict the next word and odd ones the previous."""
         states, batch = step.states, step.batch
-        classes = self.classes[batch.word_arrays["words"][batch.word_index, 0]]
+        classes = self.classes.take(batch.word_arrays["words"][batch.word_index, 0], mode="clip")
         following, preceding = neighbours(classes, batch.lengths)
         scores = self.next(states[::2, : self.width]), self.previous(states[1::2, -self.width :])
         gold = np.concatenate([following[::2], preceding[1::2]])

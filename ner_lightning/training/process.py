@@ -19,7 +19,9 @@ def borrowed_process() -> Iterator[None]:
     """Quieten Lightning, and afterwards undo what it and a run change for the whole process."""
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
-        stack.enter_context(torch.random.fork_rng(range(torch.cuda.device_count())))
+        # Under a driver that is too old, torch counts GPUs that it cannot use.
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        stack.enter_context(torch.random.fork_rng(range(gpus)))
         stack.enter_context(remembering_states())
         # The epoch lines say what Lightning's banners and hints would.
         for logger in map(logging.getLogger, ("lightning.pytorch", "lightning.fabric")):

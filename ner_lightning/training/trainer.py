@@ -115,6 +115,12 @@ def _refuse_what_cannot_work(settings: Settings, data: NerDataModule) -> None:
             f"trainer.precision={trainer.precision} cannot be used: a saved model has 32-bit "
             "weights; choose from auto, 32-true, bf16-mixed, 16-mixed"
         )
+    wants_gpu = trainer.accelerator in ("cuda", "gpu")
+    if wants_gpu and torch.cuda.device_count() and not torch.cuda.is_available():
+        raise NerError(
+            "torch cannot use this machine's GPU with its NVIDIA driver; update the driver, "
+            "or set trainer.accelerator=cpu"
+        )
     if settings.early_stopping and not data.dev_entities:
         raise NerError("early_stopping needs a dev split with entities; give one, or leave it out")
 

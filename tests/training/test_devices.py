@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from ner_lightning import NerDataModule, NerModule, load_settings
-from tests.tiny import ROOT
+from tests.tiny import ROOT, assert_refused, ner, train
 
 aten = torch.ops.aten
 
@@ -84,3 +84,15 @@ def test_other_parts_stay_on_their_device(tiny, overrides, partial_labels, waits
 def test_a_tensor_left_on_the_host_is_caught():
     with LikeAGPU(), pytest.raises(AssertionError, match="mixes devices"):
         torch.zeros(3, 2, device="meta").index_select(0, torch.arange(2))
+
+
+def test_a_gpu_with_an_unusable_driver_leaves_the_cpu_to_train(tmp_path, tiny, monkeypatch):
+    def initialise():
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", initialise)
+    monkeypatch.setattr(torch.cuda.random, "_lazy_init", initialise)
+    assert len(train(tmp_path / "run", *tiny, "trainer.max_epochs=1")["epochs"]) == 1
+    assert_refused(ner("train", *tiny, "trainer.accelerator=cuda"), "driver", "accelerator=cpu")
