@@ -29,14 +29,16 @@ class BadRecords:
     def add(self, error: BadRecordError) -> None:
         self._found.append((error.source, error.line, error.problem))
 
-    def refusal(self) -> NerError:
+    def refusal(self, can_skip: bool) -> NerError:
+        """`can_skip`: the file can be read without these records."""
         source, line, problem = min(self._found, key=lambda found: found[:2])
-        message = f"{source}, line {line}: {problem}"
-        skip = setting("skip_bad_records", "true")
-        if len(self) == 1:
-            return NerError(f"{message}. {skip} leaves the record out")
-        others = self._listed(source, after=1)
-        return NerError(f"{message}. {len(self) - 1:,} more: {others}. {skip} leaves them out")
+        parts = [f"{source}, line {line}: {problem}"]
+        if len(self) > 1:
+            parts.append(f"{len(self) - 1:,} more: {self._listed(source, after=1)}")
+        if can_skip:
+            them = "them" if len(self) > 1 else "the record"
+            parts.append(f"{setting('skip_bad_records', 'true')} leaves {them} out")
+        return NerError(". ".join(parts))
 
     def note(self, source: str) -> str:
         return f"left out {len(self):,} bad record(s): {self._listed(source, after=0)}"

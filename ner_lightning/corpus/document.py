@@ -55,6 +55,7 @@ class Corpus:
     repairs: Sequence[int] = ()  # lines of entities whose tags were ill-formed
     nested: int = 0  # spans left out because they lie in or across another
     notes: Sequence[str] = field(default_factory=list)  # other things to say aloud
+    fields: Sequence[Mapping[str, object]] = ()  # the rest of each document's record, if asked for
 
     @property
     def tagged(self) -> bool:

@@ -10,23 +10,25 @@ from pathlib import Path
 
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.formats.columns import read_rows
-from ner_lightning.corpus.formats.table import FORMATS, find_format
+from ner_lightning.corpus.formats.table import find_format
 from ner_lightning.corpus.layout import Layout, find_layout
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.lines import open_bytes
-from ner_lightning.corpus.options import ReadOptions, setting
+from ner_lightning.corpus.options import ReadOptions
 from ner_lightning.corpus.source import HEAD, Source, UnknownFormatError
 from ner_lightning.corpus.tagged import TaggedSentence
 from ner_lightning.errors import NerError
 
 
-def read_corpus(path: str | Path, options: ReadOptions | None = None) -> Corpus:
+def read_corpus(
+    path: str | Path, options: ReadOptions | None = None, keep_fields: bool = False
+) -> Corpus:
     """Read a file of any format, or a folder of brat's files."""
     options = options or ReadOptions()
     if Path(path).expanduser().is_dir():
         return read_source(Source(path, io.BufferedReader(io.BytesIO()), options))
     with open_bytes(path) as stream:
-        return read_source(Source(path, stream, options))
+        return read_source(Source(path, stream, options, keep_fields))
 
 
 def read_source(source: Source) -> Corpus:
@@ -35,13 +37,13 @@ def read_source(source: Source) -> Corpus:
         with _without_cycle_collection():
             corpus = find_format(source).read(source)
     except UnknownFormatError as error:
-        raise NerError(f"{error}; the known formats are {', '.join(FORMATS)}") from None
+        raise NerError(f"{error}; docs/data.md describes the formats that are read") from None
     except NerError:
         if bad and not skips:  # they came first, and may be the cause
-            raise bad.refusal() from None
+            raise bad.refusal(can_skip=False) from None
         raise
     if bad and not skips:
-        raise bad.refusal()
+        raise bad.refusal(can_skip=bool(corpus.documents))
     if bad:
         corpus = replace(corpus, notes=[*corpus.notes, bad.note(source.name)])
     if not corpus.documents:
@@ -62,8 +64,8 @@ def stream_table(
 def require_tags(corpus: Corpus) -> Corpus:
     if not corpus.tagged:
         raise NerError(
-            f"{corpus.source}: no tags found ({corpus.format}); give each token a tag such as "
-            f"O or B-PER, or say where the tags are with {setting('tag_column')}"
+            f"{corpus.source} has no labels: no tags found ({corpus.format}); give each token a "
+            "tag such as O or B-PER, or each text its spans"
         )
     return corpus
 

@@ -10,20 +10,29 @@ from ner_lightning.corpus.bad_records import BadRecordError, BadRecords
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.lines import decode_lines, source_name
 from ner_lightning.corpus.options import ReadOptions
+from ner_lightning.corpus.other_files import refuse_other_file
 from ner_lightning.errors import NerError
 
 HEAD = 3000  # lines that a format and a table's layout are judged on
 
 
 class UnknownFormatError(NerError):
-    """Says what was seen in the file. `read_corpus` adds the formats that are known."""
+    """Says what was seen in the file. `read_source` adds where the formats are described."""
 
 
 class Source:
-    def __init__(self, path: str | Path, stream: io.BufferedReader, options: ReadOptions) -> None:
+    def __init__(
+        self,
+        path: str | Path,
+        stream: io.BufferedReader,
+        options: ReadOptions,
+        keep_fields: bool = False,
+    ) -> None:
         self.path, self.name = Path(path).expanduser(), source_name(path)
         self.stream, self.options = stream, options
         self.first_bytes = stream.peek(1024)[:1024]
+        refuse_other_file(self.name, self.path, self.first_bytes)
+        self.keep_fields = keep_fields  # whether to fill `Corpus.fields`
         self.bad_records = BadRecords()
         self._lines = decode_lines(stream, self.name, options.encoding, keep_ends=True)
 

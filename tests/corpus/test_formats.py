@@ -3,7 +3,6 @@
 
 import gzip
 import json
-import pickle
 import random
 import re
 import shutil
@@ -77,23 +76,19 @@ def test_bombs_and_damaged_files_are_refused(name, pack, message):
 @pytest.mark.parametrize(
     "content",
     [
-        b"PK\x03\x04\x14\0",
-        pickle.dumps([("Bo", "B-PER")]),
         random.Random(0).randbytes(2000),
         b'<?xml version="1.0"?>\n<doc>Bo</doc>\n',
         b"<doc>\n<s>Bo</s>\n</doc>\n",
-        b"Bo left Oslo\n",
-        b"Bo left Oslo in May\nIt rained\nThen, at last, Mira came home\n",
-        b"Bo sings.\nMira left.\n",
         b"- Bo left [Oslo](LOC)\n",
         b'{"paragraphs": [{"raw": "Bo"}]}',
     ],
-    ids=range(10),
+    ids=range(5),
 )
-def test_an_unknown_format_is_refused_with_the_known_ones(content):
+def test_an_unknown_format_is_refused_with_a_pointer(content):
     Path("file").write_bytes(content)
     result = ner("convert", "file")
-    assert_refused(result, "unknown format", *FORMATS)
+    assert_refused(result, "unknown format", "docs/data.md")
+    assert "cluener" not in result.stderr
     assert not re.search("encoding|separator|tag.column", result.stderr)
 
 

@@ -10,7 +10,6 @@ from ner_lightning.corpus.cells import cutter, split_tags, trimmed
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout, find_layout
 from ner_lightning.corpus.limits import MAX_ROW
-from ner_lightning.corpus.options import setting
 from ner_lightning.corpus.source import Source, UnknownFormatError
 from ner_lightning.corpus.tagged import TaggedSentence, assemble, refuse_ignored_tags, title_hint
 from ner_lightning.corpus.unread_labels import (
@@ -18,13 +17,13 @@ from ner_lightning.corpus.unread_labels import (
     refuse_labelled_rows,
     refuse_markup,
 )
-from ner_lightning.errors import bad_line, quote
+from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.text.schemes import PREFIXED
 
 _FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
 _METADATA = re.compile(r"#\s*[\w.]+( id)? = ")
 _MISC_TAG = re.compile(r"(?:^|\|)(?:name|ner?|ner_?tag|entity|tag|label)=([^|]+)", re.IGNORECASE)
-_XML = re.compile(r"\s*(<\?xml|<!DOCTYPE|<html|\{\\rtf)", re.IGNORECASE)
+_XML = re.compile(r"\s*(<\?xml|<!DOCTYPE|<html)", re.IGNORECASE)
 _ELEMENT = re.compile(r"\s*</?[A-Za-z][^<>]*>")
 _SENTENCE_END = re.compile(r"[^\W\d]{2}[.!?。！？]$")
 _NUMBER = re.compile(r"[\d.-]*")
@@ -43,8 +42,11 @@ def read(source: Source) -> Corpus:
     if layout.tag is None and chosen is None:
         refuse_markup(name, head, layout)
     is_declared = options.format != "auto" or options.separator or options.token_column or chosen
+    if not is_declared and _is_prose(head, layout):
+        remedy = "annotate it first (docs/data.md has the formats), or tag it with ner tag"
+        raise NerError(f"{name} is plain text, and has no labels; {remedy}")
     if not is_declared and not _is_table(head, layout):
-        raise UnknownFormatError(f"{name}: unknown format, or text without labels")
+        raise UnknownFormatError(f"{name}: unknown format")
     if layout.tag is None and chosen is None:
         refuse_labelled_rows(name, head, layout)
     rows = read_rows(name, source.lines(), layout, source.bad_records.add)
@@ -54,6 +56,29 @@ def read(source: Source) -> Corpus:
     if len(corpus.sentences) == 1 and len(corpus.sentences[0].tokens) > _LONG_SENTENCE:
         layout.notes.append("read as one sentence: it has no empty lines or sentence ids")
     return replace(corpus, notes=layout.notes)
+
+
+def _is_prose(head: list[str], layout: Layout) -> bool:
+    """Lines of running words. Some may end in a number, or hold an O or an "e-mail" by chance."""
+    lines = [line.strip() for line in head if line.strip() and line[0] != "#"]
+    if layout.header or layout.conllu or layout.sentence_rows or not lines:
+        return False
+    if layout.tag is not None:
+        rows = [trimmed(layout.cut, line) for line in lines]
+        tags = [row[layout.tag] for row in rows if len(row) == layout.width]
+        tags = [tag for tag in tags if tag.isdigit() or tag == "O" or PREFIXED.fullmatch(tag)]
+        if layout.width < 4 or len(tags) > len(lines) / 2:
+            return False
+    if any("\t" in line or _ELEMENT.match(line) for line in lines):
+        return False
+    running = sum(map(_runs_on, lines))
+    return running > len(lines) / 2 or (layout.separator == " " and not _is_table(head, layout))
+
+
+def _runs_on(line: str) -> bool:
+    words = line.split()
+    plain = sum(word.isalpha() and not word[0].isupper() for word in words[1:])
+    return bool(_SENTENCE_END.search(line[-3:])) or (len(words) > 3 and plain > 1)
 
 
 def _is_table(head: list[str], layout: Layout) -> bool:
@@ -106,6 +131,10 @@ def read_rows(
             )
         if line[:1] == "\ufeff":  # where files were joined, each may bring its own mark
             line = line[1:]
+            if _lacks_token(line, layout):  # the mark was tagged as if it were a word
+                continue
+        elif number == 1 and _lacks_token(line, layout):  # decoding has taken that mark away
+            continue
         if not line.strip(padding) or line.isspace():
             if sentence_at is None:  # beside sentence ids an empty row means nothing
                 yield from finished()
@@ -167,6 +196,12 @@ def read_rows(
     yield from finished()
 
 
+def _lacks_token(line: str, layout: Layout) -> bool:
+    cells = [cell for cell in trimmed(layout.cut, line) if cell]
+    starts_empty = layout.token == 0 and line.startswith(layout.separator)
+    return starts_empty and len(cells) == layout.width - 1 and cells[-1:] == ["O"]
+
+
 def _sentence(source: str, number: int, text: str, tag_cell: str) -> tuple[list[str], list[str]]:
     tokens, tags = cutter(" ", False)(text), split_tags(tag_cell)
     if len(tokens) != len(tags):
@@ -206,11 +241,7 @@ def _fit(source: str, number: int, line: str, layout: Layout) -> list[str]:
         return cells
     if missing > 0 and layout.header and layout.separator != " ":
         return cells + [""] * missing
-    remedy = (
-        "give the token its tag"
-        if missing > 0
-        else f"use tabs or quotes if a token holds the separator, or set {setting('separator')}"
-    )
+    remedy = "give the token its tag" if missing > 0 else "use tabs if a token holds the separator"
     raise BadRecordError(
         source,
         number,

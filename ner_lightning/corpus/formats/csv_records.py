@@ -16,7 +16,7 @@ from ner_lightning.corpus.formats.dialects import SPAN_LIST_KEYS, TEXT_KEYS
 from ner_lightning.corpus.formats.records import TOKEN_KEYS, Record, read_records
 from ner_lightning.corpus.layout import TAG_NAMES, plain_name
 from ner_lightning.corpus.limits import MAX_LINE
-from ner_lightning.corpus.options import SEPARATORS, setting
+from ner_lightning.corpus.options import SEPARATORS
 from ner_lightning.corpus.source import Source
 from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.text.spans import SURROGATE
@@ -34,7 +34,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Corpus:
     if (header := _find_header(source)) is None:
-        remedy = f"name them with {setting('token_column')} and {setting('tag_column')}"
+        remedy = "name them tokens and tags, or text and spans"
         raise NerError(f"{source.name}: no header over columns of texts and lists; {remedy}")
     with _long_cells():
         records = list(_records(source, *header))

@@ -56,8 +56,6 @@ FORMATS = {
 COLUMN_ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 CORPUS_ENDINGS = (".parquet", ".arrow", ".spacy", ".ann", ".gold_conll")
 
-# Zip (so Excel and Word too), PDF, pickle, gzip, bzip2 and xz.
-_SIGNATURE = re.compile(rb"PK\x03\x04|%PDF-|\x80[\x02-\x05]|\x1f\x8b|BZh\d1AY|\xfd7zXZ")
 _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 
 
@@ -79,8 +77,6 @@ def find_format(source: Source) -> Format:
 
 def _is_binary(source: Source) -> bool:
     start = source.first_bytes
-    if _SIGNATURE.match(start):
-        return True
     # Text in UTF-16 or UTF-32 is full of control bytes too.
     is_wide = re.search("16|32", source.options.encoding)
     if is_wide or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
