@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from ner_lightning.corpus.document import Corpus, Sentence
+from ner_lightning.text.normalisation import without_invisibles
 from ner_lightning.text.spans import AnnotatedText, Doubt, Offsets, Span, outermost
 from ner_lightning.text.splitter import Splitter, locate
 
@@ -101,7 +102,7 @@ def as_sentences(
     for offsets, gold in zip(sentences, over_tokens(annotated.spans, sentences), strict=True):
         tokens = [text[start:end] for start, end in offsets]
         for i, (start, _) in enumerate(offsets) if marks_spaces else ():
-            if i == 0 or text[start - 1].isspace():
+            if i == 0 or without_invisibles(text[offsets[i - 1][1] : start]).isspace():
                 tokens[i] = " " + tokens[i]
         spans = outermost([span for span in gold if span.start < span.end])
         kept = set(spans)

@@ -1,7 +1,6 @@
 """Error analysis: what kinds of mistake a tagger makes, and where."""
 
 import heapq
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from ner_lightning.corpus.document import Sentence
 from ner_lightning.evaluation.scores import entity_scores
 from ner_lightning.features.words import canonical
+from ner_lightning.text.checksums import checksum
 from ner_lightning.text.spans import Span, outermost
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
@@ -18,7 +18,7 @@ WORST = 10  # sentences
 
 def phrase_checksum(phrase: str) -> int:
     """How a model remembers which entities it trained on, without keeping their text."""
-    return zlib.crc32(canonical(phrase).encode())
+    return checksum(canonical(phrase))
 
 
 def align(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[str, str, str]]:

@@ -13,6 +13,7 @@ from itertools import accumulate, pairwise
 from ner_lightning.corpus.alignment import as_sentences, offsets_at_gold, over_tokens
 from ner_lightning.corpus.document import Corpus, Sentence
 from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.text.normalisation import without_invisibles
 from ner_lightning.text.spans import AnnotatedText, Doubt, Offsets, Span
 from ner_lightning.text.splitter import locate
 
@@ -95,7 +96,7 @@ class _Characters:
     def of(cls, source: str, sentences: Sequence[Sentence]) -> "_Characters":
         file, words, end = cls(source, "", [], [], [], []), [], 0
         for sentence in sentences:
-            own = ["".join(token.split()) for token in sentence.tokens]
+            own = ["".join(without_invisibles(token).split()) for token in sentence.tokens]
             edges = list(accumulate(map(len, own), initial=end))
             words += own
             end = edges[-1]

@@ -1,11 +1,12 @@
 """Inputs that number what a word is made of: its forms, and its characters."""
 
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -18,29 +19,39 @@ RESERVED = 4
 SPELLING = 18  # the character CNN reads this many characters: a longer word's head and tail
 
 
-def _extended(known: Iterable[str], counts: Counter[str], least: int) -> list[str]:
-    """With `least` 2, an entry that only one word uses is left out, and so trains UNKNOWN."""
-    return list(dict.fromkeys([*known, *(entry for entry, n in counts.items() if n >= least)]))
+T = TypeVar("T", int, str)
 
 
-def _numbered(entries: Sequence[str]) -> dict[str, int]:
+def _extended(known: Iterable[T], counts: Counter[T], least: int) -> list[T]:
+    """With `least` 2, an entry that only one word uses is left out, and so trains UNKNOWN.
+    New entries are sorted, since the order in which they came would give the text away."""
+    return list(dict.fromkeys([*known, *sorted(k for k, n in counts.items() if n >= least)]))
+
+
+def _numbered(entries: Sequence[T]) -> dict[T, int]:
     return {entry: number for number, entry in enumerate(entries, RESERVED)}
+
+
+def _checksums(forms: Sequence[str]) -> Iterator[int]:
+    """`checksum` of each, in bulk. No form holds a line break."""
+    return map(zlib.crc32, "\n".join(forms).encode(errors="surrogatepass").split(b"\n"))
 
 
 @dataclass(frozen=True)
 class WordForms(WordInput):
-    """(W, 4) the ids of the word, its shape, its prefix and its suffix."""
+    """(W, 4) the ids of the word, its shape, its prefix and its suffix. The vocabularies hold
+    checksums, so that a saved model lists no training word."""
 
     lowercase: bool
-    vocabularies: Mapping[str, list[str]] = field(default_factory=dict)
+    vocabularies: Mapping[str, list[int]] = field(default_factory=dict)
 
     def fitted(self, seen: TrainingWords) -> Self:
         columns = forms(seen.words, self.lowercase)._asdict()
-        counts: dict[str, Counter[str]] = {name: Counter(each) for name, each in columns.items()}
+        counts = {name: Counter(_checksums(each)) for name, each in columns.items()}
         for words in seen.recased:  # affixes are in lower case anyway
             recased = forms(words, self.lowercase)
-            counts["word"] |= Counter(recased.word)
-            counts["shape"] |= Counter(recased.shape)
+            counts["word"] |= Counter(_checksums(recased.word))
+            counts["shape"] |= Counter(_checksums(recased.shape))
         vocabularies = {
             name: _extended(self.vocabularies.get(name, []), own, 1 if name == "word" else 2)
             for name, own in counts.items()
@@ -51,14 +62,14 @@ class WordForms(WordInput):
         return RESERVED + len(self.vocabularies[form])
 
     @cached_property
-    def _ids(self) -> dict[str, dict[str, int]]:
+    def _ids(self) -> dict[str, dict[int, int]]:
         return {name: _numbered(entries) for name, entries in self.vocabularies.items()}
 
     def __call__(self, words: Sequence[str]) -> Array:
-        ids = [
-            np.fromiter(map(self._ids[name].get, column, repeat(UNKNOWN)), np.int64, len(words))
-            for name, column in forms(words, self.lowercase)._asdict().items()
-        ]
+        ids = []
+        for name, column in forms(words, self.lowercase)._asdict().items():
+            found = map(self._ids[name].get, _checksums(column), repeat(UNKNOWN))
+            ids.append(np.fromiter(found, np.int64, len(words)))
         return np.stack(ids, axis=1)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
+from ner_lightning.text.normalisation import plain_word
+
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _DIGIT = re.compile(r"\d")
 _LONG_RUN = re.compile(r"(.)(?=\1\1)")  # all but the last two of a run
@@ -36,8 +38,11 @@ class Forms(NamedTuple):
 
 
 def canonical(word: str) -> str:
-    """One spelling for composed and decomposed accents, and for curly and straight quotes."""
-    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_TYPOGRAPHY)
+    """One spelling for composed and decomposed accents, and for curly and straight quotes, and
+    for a word with and without invisible characters or hyphenation."""
+    if word.isascii() and word.isprintable():
+        return word
+    return unicodedata.normalize("NFC", plain_word(word)).translate(_TYPOGRAPHY)
 
 
 def forms(words: Sequence[str], lowercase: bool) -> Forms:

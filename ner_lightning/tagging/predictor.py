@@ -37,10 +37,16 @@ class Predictor:
         shares = [each.tokens_per_job for each in model.featurizer.token_inputs.values()]
         self._document_job_tokens = min([2 * _JOB_TOKENS, *(shares if threads else ())])
         self._call_tokens = _CALL_TOKENS if threads else 4 * _JOB_TOKENS
+        self._splitter = model.splitter
         self._words = WordCache(self._embed)
 
     def _embed(self, words: Sequence[str]) -> Array:
-        return self.run("embed", *self.featurizer.word_arrays(shortened(words)).values())
+        return self.run("embed", *self.featurizer.word_arrays(self._read(words)).values())
+
+    def _read(self, words: Sequence[str]) -> list[str]:
+        if not "".join(words).isascii():
+            words = list(map(self._splitter.plain_letters, words))
+        return shortened(words)
 
     def predict(self, documents: Sequence[Sentences], read: Reader[T]) -> list[T]:
         """A result for each sentence of the documents, none of which may be empty."""
@@ -86,7 +92,7 @@ class Predictor:
         vectors = self._words(list(chain.from_iterable(sentences)))
         text = Text.of(documents) if self._needs_documents else None
         if text:
-            text.words = shortened(text.words)
+            text.words = self._read(text.words)
         inputs = self.featurizer.token_inputs
         token_arrays = {name: each.for_tagging(text) for name, each in inputs.items() if text}
         mentions = text.mentions(text.sentences) if text and self._mixes else None

@@ -26,11 +26,11 @@ from ner_lightning.plugins import find_subclass
 from ner_lightning.search.labels import LabelSet
 from ner_lightning.settings.model import Architecture, LatticeSettings
 from ner_lightning.settings.parsing import as_plain, parse
-from ner_lightning.tagging import format_1, hub_models
+from ner_lightning.tagging import format_1, format_2, hub_models
 from ner_lightning.tagging.calibration import Calibration
 from ner_lightning.text.splitter import Splitter
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _PART_NAME = re.compile(r"\w+-[0-9a-f]{8}\.(json|safetensors|onnx)")
 _INPUT_FILES = ("words.json", "tables.safetensors")
 _BLOCK = 2**16  # bytes
@@ -145,6 +145,8 @@ class SavedModel:
         state = files["weights.safetensors"]
         if manifest["format_version"] == 1:
             manifest, stored, state = format_1.upgrade_model(manifest, stored, tables, state)
+        if manifest["format_version"] <= 2:
+            stored = format_2.upgrade_words(stored)
         stored |= tables
         inputs = {name: _input(name, own, stored) for name, own in manifest["inputs"].items()}
         try:

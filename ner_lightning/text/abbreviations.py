@@ -1,6 +1,6 @@
 """Whether a full stop only closes an abbreviation, or its sentence too."""
 
-from collections.abc import Collection
+from collections.abc import Container
 
 import regex
 
@@ -26,7 +26,7 @@ _OPENERS = {
 _OPENER_SETS = {language: frozenset(words.split()) for language, words in _OPENERS.items()}
 
 
-def runs_on(before: str, after: str, language: str, learned: Collection[str]) -> bool:
+def runs_on(before: str, after: str, language: str, learned: Container[str]) -> bool:
     """Whether two supposed sentences are one, cut after an abbreviation. In doubt they are:
     a tagger copes with two sentences together, but cannot find a name that was cut in two."""
     last = _WORD_WITH_STOP.match(before)

@@ -1,7 +1,7 @@
 """Where to cut inside a word, because entities start or end there: `Patient:Mira`, `5mg`."""
 
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 
 _LONGEST_AFFIX = 6
@@ -41,6 +41,6 @@ def possible_cuts(word: str) -> Iterator[tuple[int, str]]:
                 yield place, f"prefix {kinds[0]} {word[:place].lower()}"
 
 
-def cut_word(word: str, rules: Collection[str]) -> list[str]:
+def cut_word(word: str, rules: Container[str]) -> list[str]:
     places = sorted({place for place, rule in possible_cuts(word) if rule in rules})
     return [word[start:end] for start, end in pairwise([0, *places, len(word)])]

@@ -1,14 +1,18 @@
 """Learning a `Splitter` from the training split: from its tokens, or from its spans."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
+from ner_lightning.text.checksums import checksums
 from ner_lightning.text.cuts import AFFIX_RULES, possible_cuts
-from ner_lightning.text.spans import AnnotatedText
+from ner_lightning.text.line_breaks import break_rules
+from ner_lightning.text.normalisation import CleanText
+from ner_lightning.text.spans import AnnotatedText, Span, outermost
 from ner_lightning.text.splitter import IDEOGRAPH, Splitter, straight_quotes
 
 _HAS_IDEOGRAPH = regex.compile(IDEOGRAPH)
@@ -18,7 +22,7 @@ _BEFORE_FULL_STOP = regex.compile(r"(?<!\w)(\p{L}{1,8})\.$")
 _LONGEST_RARE_ABBREVIATION = 6  # a longer word seen once has merely kept its full stop
 
 # A needless cut costs little, since a model can join tokens, but it cannot undo a missing one.
-# So a rule is kept if this share of its cuts are entities' edges.
+# So a rule is kept if this share of its cuts are entities' edges. The same goes for joining lines.
 _USEFUL_SHARE = 0.05
 # Characters replace words when too many edges lie inside words. The longer the words, the more
 # a model loses by that: the limit is this share of the edges for each character of a mean word.
@@ -55,7 +59,7 @@ def learn_from_tokens(counts: Mapping[str, int]) -> Splitter:
                 if n > 1 and _CLITIC.fullmatch(straight_quotes(w))
             }
         ),
-        abbreviations=sorted(
+        abbreviations=checksums(
             word[:-1]
             for word, count in counts.items()
             if word[-1:] == "."
@@ -68,7 +72,10 @@ def learn_from_tokens(counts: Mapping[str, int]) -> Splitter:
 
 def learn_from_spans(texts: Sequence[AnnotatedText], start: Splitter) -> Splitter:
     """Add to `start` what it takes for the training entities to be whole tokens of a sentence."""
-    splitter = replace(start, abbreviations=sorted({*start.abbreviations, *_titles(texts, start)}))
+    texts = [_cleaned(each, start) for each in texts]
+    splitter = replace(start, joins=sorted({*start.joins, *_useful_joins(texts, start)}))
+    titles = checksums(_titles(texts, splitter))
+    splitter = replace(splitter, abbreviations=sorted({*start.abbreviations, *titles}))
     if splitter.characters:
         return splitter
     words: Counter[str] = Counter()
@@ -94,7 +101,40 @@ def learn_from_spans(texts: Sequence[AnnotatedText], start: Splitter) -> Splitte
     # Where endings explain nearly all of them, as in Finnish, words serve better.
     if between_letters > max(limit, _FEWEST_INNER_EDGES) and uncut > 0.01 * all_edges:
         return replace(splitter, characters=True, marks_spaces=True)
-    return replace(splitter, cuts=sorted({*splitter.cuts, *rules}))
+    return replace(splitter, cuts=sorted({*splitter.cuts, *checksums(rules)}))
+
+
+def _cleaned(annotated: AnnotatedText, splitter: Splitter) -> AnnotatedText:
+    """Rules are learned on the text that they will be applied to."""
+    clean = CleanText(annotated.text, splitter.verbatim)
+    spans = [
+        Span(bisect_left(clean.places, start), bisect_left(clean.places, end), label)
+        for start, end, label in annotated.spans
+    ]
+    return AnnotatedText(clean.text, spans)
+
+
+def _useful_joins(texts: Sequence[AnnotatedText], splitter: Splitter) -> set[str]:
+    """Rules for the line breaks that end a sentence so far, though entities run over them."""
+    if not any(len(text[a:b].splitlines()) > 1 for text, spans, *_ in texts for a, b, _ in spans):
+        return set()
+    breaks: Counter[str] = Counter()
+    crossed: Counter[str] = Counter()
+    for text, spans, *_ in texts:
+        sentence_starts = {sentence[0][0] for sentence in splitter.offsets(text)}
+        outer, lines, place = outermost(spans), [], 0
+        for number, line in enumerate(text.splitlines(keepends=True)):
+            if line.strip():
+                lines.append((number, place + len(line) - len(line.lstrip()), line))
+            place += len(line)
+        for (earlier, _, above), (number, start, line) in pairwise(lines):
+            if start in sentence_starts:
+                rules = break_rules(above, line, number - earlier - 1)
+                breaks.update(rules)
+                before = bisect_left(outer, start, key=lambda span: span.start)
+                if before and outer[before - 1].end > start:
+                    crossed.update(rules)
+    return {rule for rule, n in crossed.items() if n > 1 and n >= _USEFUL_SHARE * breaks[rule]}
 
 
 def _rules_at(word: str, place: int) -> set[str]:

@@ -1,7 +1,7 @@
-"""Raw text to sentences."""
+"""A paragraph to its sentences."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator
 from itertools import accumulate, pairwise
 
 import regex
@@ -9,9 +9,8 @@ import sentencex
 
 from ner_lightning.text.abbreviations import runs_on
 from ner_lightning.text.spans import SURROGATE
-from ner_lightning.text.wrapping import unwrap
 
-_ONE_PLAIN_SENTENCE = re.compile(r"[a-zA-Z ,'\w-]++[.!?]?")  # a-z is matched faster than \w
+ONE_PLAIN_SENTENCE = re.compile(r"[a-zA-Z ,'\w-]++[.!?]?")  # a-z is matched faster than \w
 _UNUSUAL_SPACE = re.compile(r"[^\S \t]")
 # Matched backwards, (?r), from a break. sentencex makes one before any capital, as in ?Id=7.
 _ADDRESS_SO_FAR = regex.compile(r"(?r)(://|www\.|\w@)[\w.?!/=&%#:+~-]*\w", regex.ASCII)
@@ -20,18 +19,9 @@ _WINDOW = 4000  # characters that sentencex sees at once
 _LOOK_AHEAD = 1000  # of those, the last are only context: a quotation may close in them
 
 
-def split_sentences(text: str, language: str, abbreviations: Collection[str]) -> list[str]:
-    """Together the sentences hold every character but white space. `abbreviations` are words,
+def split_sentences(paragraph: str, language: str, abbreviations: Container[str]) -> list[str]:
+    """Together the sentences hold every character of the paragraph. `abbreviations` are words,
     without their full stop, that the training corpus keeps it on."""
-    if _ONE_PLAIN_SENTENCE.fullmatch(text):  # a quick path: nothing in it could end a sentence
-        return [text]
-    sentences = []
-    for paragraph in filter(None, unwrap(text)):
-        sentences += _split_paragraph(paragraph, language, abbreviations)
-    return sentences
-
-
-def _split_paragraph(paragraph: str, language: str, abbreviations: Collection[str]) -> list[str]:
     plain = paragraph
     if not paragraph.isprintable():
         # sentencex takes only valid Unicode, and panics where a space is longer than a byte.

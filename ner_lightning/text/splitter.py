@@ -2,7 +2,8 @@
 
 sentencex finds the sentences and ICU the word boundaries. Corpora differ in what they then
 keep together (hyphens, `#tags`, `Corp.`) or take apart (`'s`); `habits.py` learns that from
-the training split. Every character but white space ends up in a token.
+the training split. Every visible character ends up in a token, and a token is a piece of the
+text as given, whatever `normalisation.py` makes of it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,9 +15,20 @@ import regex
 from icu4py.breakers import WordBreaker
 
 from ner_lightning.text.abbreviations import IN_NAMES
+from ner_lightning.text.checksums import WordSet, checksums
 from ner_lightning.text.cuts import cut_word
-from ner_lightning.text.sentences import split_sentences
-from ner_lightning.text.spans import SURROGATE, Offsets
+from ner_lightning.text.line_breaks import break_rules
+from ner_lightning.text.normalisation import (
+    UNUSUAL,
+    ZERO_WIDTH_SPACE,
+    CleanText,
+    dehyphenated,
+    is_hyphenated,
+    plain_forms,
+)
+from ner_lightning.text.sentences import ONE_PLAIN_SENTENCE, split_sentences
+from ner_lightning.text.spans import Offsets
+from ner_lightning.text.wrapping import unwrap
 
 IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _BY_IDEOGRAPH = regex.compile(rf"{IDEOGRAPH}\p{{M}}*|(?:(?!{IDEOGRAPH}).)+")
@@ -32,7 +44,6 @@ _ADDRESS = regex.compile(
     regex.VERSION1,
 )
 _EMPHASIS = regex.compile(r"(^_+|(?<!_)_+$)")  # Markdown's; ICU takes an underscore for a letter
-_INVISIBLE = regex.compile(r"(^\p{Cf}+|(?<!\p{Cf})\p{Cf}+$)")
 _LAST_SPACE = regex.compile(r"(?r)\s")  # (?r) searches backwards
 _CACHED_CHUNKS = 100_000
 _MOST_CACHED_TOKENS = 12  # in a chunk; one with more is a phrase, and will hardly come again
@@ -47,14 +58,16 @@ class Splitter:
     joiners: str = ""  # marks that stay inside a token, such as a hyphen
     leaders: str = ""  # marks that stay at a token's head, such as #
     clitics: Sequence[str] = ("'s",)
-    abbreviations: Sequence[str] = ()  # words that keep their full stop
+    abbreviations: Sequence[int] = ()  # checksums of the words that keep their full stop
     language: str = "en"  # whose rules find the sentences
-    cuts: Sequence[str] = ()  # rules for cutting inside words; see cuts.py
+    cuts: Sequence[int] = ()  # checksums of the rules for cutting inside words; see cuts.py
     marks_spaces: bool = False  # the first character of each word has a space before it
+    joins: Sequence[str] = ()  # rules for line breaks that end no sentence; see line_breaks.py
+    verbatim: str = ""  # variants of characters that a model has learned as they are
 
     def __post_init__(self) -> None:
-        self._cuts = frozenset(self.cuts)
-        self._abbreviations = IN_NAMES.union(self.abbreviations)
+        self._cuts = WordSet(self.cuts)
+        self._abbreviations = WordSet([*checksums(IN_NAMES), *self.abbreviations])
         self._chunks: dict[str, Sequence[str]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,20 +94,49 @@ class Splitter:
         yield from self._split_section(text[start:])
 
     def _split_section(self, text: str) -> list[list[str]]:
-        # The libraries take only valid Unicode, so they see a stand-in of the same length.
-        clean = text if text.isascii() else SURROGATE.sub("\ufffd", text)
+        if text.isprintable() and (text.isascii() or not UNUSUAL.search(text)):
+            return self._split_clean(text)
+        clean = CleanText(text, self.verbatim)
+        sentences = self._split_clean(clean.text)
+        clean.dehyphenate()
+        if clean.text == text and ZERO_WIDTH_SPACE not in text:
+            return sentences
+        places = clean.places
+        return [
+            [
+                token[: len(token) - (b - a)] + text[places[a] : places[b - 1] + 1]
+                for token, (a, b) in zip(tokens, offsets, strict=True)
+                if token != ZERO_WIDTH_SPACE  # in Thai or Khmer it has kept two words apart
+            ]
+            for tokens, offsets in zip(sentences, locate(clean.text, sentences), strict=True)
+        ]
+
+    def _split_clean(self, text: str) -> list[list[str]]:
         sentences = []
-        for sentence in split_sentences(clean, self.language, self._abbreviations):
+        for sentence in self._find_sentences(text):
             if chunks := sentence.split():
                 known = self._chunks
                 tokens = [*chain.from_iterable([known.get(c) or self._cut(c) for c in chunks])]
                 sentences.append(tokens)
-        if clean == text:
-            return sentences
-        return [
-            [token[: len(token) - (b - a)] + text[a:b] for token, (a, b) in zip(*both, strict=True)]
-            for both in zip(sentences, locate(clean, sentences), strict=True)
-        ]
+        return sentences
+
+    def _find_sentences(self, text: str) -> list[str]:
+        if ONE_PLAIN_SENTENCE.fullmatch(text):  # a quick path: nothing in it could end a sentence
+            return [text]
+        sentences = []
+        for paragraph in filter(None, unwrap(text, self._continues)):
+            one_line = dehyphenated(paragraph).replace("\n", " ")
+            sentences += split_sentences(one_line, self.language, self._abbreviations)
+        return sentences
+
+    def _continues(self, above: str, line: str, empty_lines: int) -> bool:
+        if self.joins and any(rule in self.joins for rule in break_rules(above, line, empty_lines)):
+            return True
+        return not empty_lines and is_hyphenated(above, line)
+
+    def plain_letters(self, word: str) -> str:
+        """A word without full-width letters, ligatures and the like."""
+        return word if word.isascii() else word.translate(plain_forms(self.verbatim))
 
     def offsets(self, text: str) -> list[Offsets]:
         """Where each token of each sentence starts and ends."""
@@ -113,7 +155,7 @@ class Splitter:
                 tokens += [*self._words(chunk[done : address.start()]), address[0]]
                 done = address.end()
             tokens += self._words(chunk[done:])
-        if self._cuts:
+        if self.cuts:
             tokens = [part for token in tokens for part in cut_word(token, self._cuts)]
         if self.marks_spaces:
             tokens[0] = " " + tokens[0]
@@ -139,8 +181,7 @@ class Splitter:
                 yield from self._without_clitics(word)
                 continue
             for part in _BY_IDEOGRAPH.findall(word) if self.ideographs else [word]:
-                for visible in filter(None, _INVISIBLE.split(part)):
-                    yield from self._without_clitics(visible)
+                yield from self._without_clitics(part)
 
     def _belongs_to_previous(self, pieces: list[str], i: int) -> bool:
         previous, piece = pieces[i - 1], pieces[i]
@@ -154,7 +195,7 @@ class Splitter:
         after_word = i > 1 and pieces[i - 2][-1].isalnum()
         return piece[0].isalnum() and previous in (self.joiners if after_word else self.leaders)
 
-    def _without_clitics(self, word: str) -> Sequence[str]:
+    def _without_clitics(self, word: str) -> Iterable[str]:
         plain = straight_quotes(word).lower()
         if "'" in plain and len(plain) == len(word):
             for clitic in self.clitics:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 
 import regex
@@ -15,24 +16,35 @@ _HEADING = regex.compile(r"#+\s")  # in Markdown
 _FINISHED = regex.compile(r"[.!?][\"'”’)]?$")
 _LOWER_CASE_WORD = regex.compile(r"\b[\p{Ll}\p{Lo}]")  # or one in a script without case
 
+# Whether a line continues the last filled one above it, given the empty lines between them.
+Continues = Callable[[str, str, int], bool]
 
-def unwrap(text: str) -> list[str]:
-    """The lines of a text, with those of wrapped prose joined by a space. A line was wrapped
-    if the next word would not have fitted on it, or is in lower case."""
+
+def unwrap(text: str, continues: Continues) -> list[str]:
+    """The lines of a text, with those of wrapped prose, and those that `continues` names,
+    kept together. A line was wrapped if the next word would not have fitted on it, or is in lower
+    case."""
     lines = text.splitlines()
     if len(lines) < 2:
         return lines
     lines = [line.rstrip() for line in lines]
     explanations = [_widths_that_wrap(above, line) for above, line in pairwise(lines)]
     widths = _likely_widths(lines, explanations)
-    paragraphs = [[lines[0]]]
+    paragraphs, empty_lines = [[lines[0]]], 0
     for (above, line), explanation in zip(pairwise(lines), explanations, strict=True):
+        if not line:
+            empty_lines += 1
+            continue
         wrapped = line.lstrip()[:1].islower() or not widths.isdisjoint(explanation)
-        if wrapped and _may_continue(above, line):
-            paragraphs[-1].append(line)
+        filled = paragraphs[-1][-1]
+        if (wrapped and _may_continue(above, line)) or (
+            filled and continues(filled, line, empty_lines)
+        ):
+            paragraphs[-1] += [*[""] * empty_lines, line]
         else:
             paragraphs.append([line])
-    return list(map(" ".join, paragraphs))
+        empty_lines = 0
+    return list(map("\n".join, paragraphs))
 
 
 def _may_continue(above: str, line: str) -> bool:

@@ -34,7 +34,8 @@ class EncodedSplit:
     ) -> None:
         self.sentences, self._inputs = corpus.sentences, model.featurizer.token_inputs
         self._mixes = model.architecture.encoder.document_context
-        self.text = Text.of([[each.tokens for each in document] for document in corpus.documents])
+        documents = [[each.tokens for each in document] for document in corpus.documents]
+        self.text = Text.of(documents, model.splitter.plain_letters)
         self._targets = SplitTargets(corpus.sentences, model.labels)
         self.tags = self._targets.tags  # (N,) without the copies
         self._originals = self.text.sentences  # for each sentence, the one that it is a copy of

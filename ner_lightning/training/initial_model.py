@@ -55,7 +55,7 @@ def initial_model(
         parts, featurizer = source.architecture.parts, source.featurizer
     embedder = _embedder_to_store(settings.embedder, train.word_counts)
 
-    words = list(map(canonical, train.word_counts))
+    words = list(dict.fromkeys(canonical(splitter.plain_letters(w)) for w in train.word_counts))
     recased = [list(map(rewrite, words)) for rewrite, _ in casings(settings.data.recase)]
     inputs = featurizer.fitted(TrainingWords(words, recased, splitter)).inputs
     if resumed:  # the checkpoint's rows are numbered as the stored vocabularies are

@@ -33,8 +33,10 @@ tagger.tag("Some text.")  # [Entity(text, label, start, end, confidence), ...]
 
 ## Limits
 
-Expect lower scores, and confidences that are too high, on text unlike the training data. The
-model's files list the words of that data, so share them only with those who may see it.
+Expect lower scores, and confidences that are too high, on text unlike the training data.
+
+The model's files list no word of that data, only checksums. Someone who guesses a word, a name or
+a sentence can still check whether the model was trained on it.{gazetteer}
 """
 
 
@@ -51,4 +53,7 @@ def model_card(
     if "dev" in metrics:
         note += " Dev may have helped to choose the model, which flatters its scores."
     scores = "\n".join([*tables, note]) if metrics else "It was not scored: nothing was held out."
-    return _CARD.format(sentences=sentences, types=as_markdown(types), scores=scores)
+    gazetteer = " Its gazetteer's names can be read." * ("gazetteer" in model.featurizer.inputs)
+    return _CARD.format(
+        sentences=sentences, types=as_markdown(types), scores=scores, gazetteer=gazetteer
+    )

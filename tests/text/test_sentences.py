@@ -4,7 +4,8 @@ import textwrap
 import pytest
 import sentencex
 
-from ner_lightning.text.sentences import split_sentences
+from ner_lightning.text.checksums import checksums
+from ner_lightning.text.splitter import Splitter
 
 # Those that sentencex has rules of its own for, and two that it has none for.
 LANGUAGES = (
@@ -13,6 +14,11 @@ LANGUAGES = (
 )
 LEARNED = frozenset({"Corp", "Bhd", "U.S", "Sra", "EE", "UU", "Hauptstr", "Castilla", "f."})
 PROSE = "The board of the firm met again on Monday and then heard from Mira Holt about the plan."
+
+
+def split_sentences(text, language, abbreviations):
+    splitter = Splitter(language=language, abbreviations=checksums(abbreviations))
+    return splitter._find_sentences(text)
 
 
 def split(text, language="en", abbreviations=frozenset()):

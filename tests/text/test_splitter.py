@@ -3,7 +3,9 @@ from collections import Counter
 
 import pytest
 
+from ner_lightning.text.checksums import checksums
 from ner_lightning.text.habits import learn_from_spans, learn_from_tokens
+from ner_lightning.text.normalisation import dehyphenated, without_invisibles
 from ner_lightning.text.spans import AnnotatedText, Span
 from ner_lightning.text.splitter import Splitter, locate
 
@@ -40,7 +42,7 @@ CHARACTERS = learn_from_tokens(Counter("我在北京A1"))
         (FRENCH, "L'Espagne gagne", "L' Espagne gagne"),
         (CHARACTERS, "他在IBM。好", "他 在 I B M 。 | 好"),
         (Splitter(), "She lives in St. Louis.", "She lives in St. Louis ."),
-        (NEWS, "Oslo\u200b won🎉", "Oslo \u200b won 🎉"),
+        (NEWS, "Oslo\u200b won🎉", "Oslo won 🎉"),
         (
             NEWS,
             '<a href="https://x.invalid/a">Mira Holt</a> spoke.',
@@ -72,13 +74,14 @@ def test_tokens_look_like_the_corpus(splitter, text, expected):
         CHARACTERS,
         Splitter(),
         Splitter(characters=True, marks_spaces=True),
-        Splitter(cuts=["mark .", "change a0", "suffix A r"]),
+        Splitter(cuts=checksums(["mark .", "change a0", "suffix A r"])),
+        Splitter(joins=["w w", "w w gap"]),
     ],
 )
-def test_every_character_but_white_space_is_in_a_token(splitter):
+def test_every_visible_character_is_in_a_token(splitter):
     chance = random.Random(0)
     scraps = [
-        *"aB1 .!?'\"-#@(\n\r\t\0\x1c\x85\xa0\u200b\u200d\u0301\ud83d\ufeffİ北。🎉",
+        *"aB1 .!?'\"-#@(\n\r\t\0\x1c\x85\xa0\u200b\u200d\u0301\ud83d\ufeffİ北。🎉\xadＡ．ﬁก",
         "Mr. ",
         "n't",
         "\n\n",
@@ -87,7 +90,9 @@ def test_every_character_but_white_space_is_in_a_token(splitter):
     for _ in range(1500):
         text = "".join(chance.choices(scraps, k=chance.randint(0, 14)))
         sentences = splitter.split(text)
-        assert "".join(map("".join, sentences)).replace(" ", "") == "".join(text.split())
+        kept, given = ("".join(each.split()) for each in ("".join(map("".join, sentences)), text))
+        if dehyphenated(without_invisibles(text)) == without_invisibles(text):
+            assert without_invisibles(kept) == without_invisibles(given)
         for tokens, offsets in zip(sentences, locate(text, sentences), strict=True):
             assert [text[a:b] for a, b in offsets] == [token.lstrip(" ") for token in tokens]
             assert all(a < b for a, b in offsets)

@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from ner_lightning import Tagger
 from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.text.checksums import checksum
 from tests.tiny import SAMPLE, SENTENCES, SMALL, assert_refused, ner, train, write_corpus
 
 
@@ -93,7 +94,8 @@ def test_a_type_that_train_lacks_is_announced_and_missed(tmp_path, tiny):
     assert [
         row.split()[0] for row in Path("run/predictions/test.conll").read_text().strip().split("\n")
     ] == ["Ana", "left"]
-    assert "zed" not in SavedModel.load("run").featurizer.inputs["words"].vocabularies["word"]
+    words = SavedModel.load("run").featurizer.inputs["words"].vocabularies["word"]
+    assert [checksum(word) in words for word in ("ana", "zed")] == [True, False]
 
 
 @pytest.mark.parametrize(
