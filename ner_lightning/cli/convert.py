@@ -28,7 +28,7 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.corpus.read import read_corpus
     from ner_lightning.corpus.write import to_conll, to_json_lines
 
-    corpus = read_corpus(flags.file, read_options(flags))
+    corpus = read_corpus(flags.file, read_options(flags), keep_fields=flags.to in TOOLS)
     keeps_nested = flags.to in TOOLS and corpus.texts
     say_remarks(replace(corpus, nested=0) if keeps_nested else corpus)
     if not corpus.tagged:

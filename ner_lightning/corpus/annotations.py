@@ -1,14 +1,10 @@
 """From texts with character spans to a corpus, whichever tool wrote them."""
 
-from ner_lightning.corpus.alignment import corpus_of_texts
-from ner_lightning.corpus.bad_records import BadRecordError
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.examples import Example
 from ner_lightning.corpus.limits import MAX_TYPES
-from ner_lightning.corpus.offset_evidence import judge_offsets
-from ner_lightning.corpus.offsets import place
-from ner_lightning.corpus.options import parse_offsets
 from ner_lightning.corpus.passes import merge_passes
+from ner_lightning.corpus.placing import place_all
 from ner_lightning.corpus.source import Source
 from ner_lightning.corpus.tagged import too_many_types
 from ner_lightning.corpus.unannotated import without_unannotated
@@ -28,7 +24,8 @@ def corpus_of_examples(
         examples, on_unannotated = without_unannotated(examples)
         notes += on_unannotated
     if notes and not examples:
-        raise NerError(f"{source.name}: no texts remain: {notes[-1]}")
+        cause = notes[-1].partition("; ")[0]  # keeping them would give no labels either
+        raise NerError(f"{source.name}: no texts remain: {cause}; annotate some first")
 
     types: set[str] = set()
     for example in examples:
@@ -36,16 +33,4 @@ def corpus_of_examples(
         if len(types) > MAX_TYPES:
             raise too_many_types(source.name, example.line)
 
-    convention = parse_offsets(options.offsets)
-    if convention is None:
-        undeclared = [example for example in examples if example.convention is None]
-        convention, on_offsets = judge_offsets(source.name, undeclared)
-        notes += on_offsets
-    texts = []
-    for example in examples:
-        own = convention if example.convention is None else example.convention
-        try:
-            texts.append(place(example.file or source.name, example, own))
-        except BadRecordError as error:
-            source.bad_records.add(error)
-    return corpus_of_texts(source.name, texts, form, notes, tagged)
+    return place_all(source, examples, form, notes, tagged)

@@ -1,6 +1,6 @@
 """A text with its spans as an annotation tool wrote them, before the offsets are judged."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 # How offsets differ from Python's: any of the traits in `offsets.py`, or none.
@@ -29,3 +29,5 @@ class Example(NamedTuple):
     unknown: Sequence[tuple[int, int]] = ()  # stretches whose tags nobody knows, in code points
     convention: Convention | None = None  # None: the file as a whole must show it
     file: str = ""  # where the source is a folder
+    predicted: bool = False  # its spans are a model's, and nobody has reviewed them
+    fields: Mapping[str, object] | None = None  # the rest of its record, if asked for

@@ -176,7 +176,8 @@ def _assign_columns(
     if token is None:
         token = next((i for i in rest if not counters[i]), rest[-1] if rest else 0)
     if token == tag:
-        raise NerError(f"{source}: tokens and tags share a column; set {setting('token_column')}")
+        remedy = "choose two" if layout.width > 1 else "put each token before its tag"
+        raise NerError(f"{source}: tokens and tags share a column; {remedy}")
     layout.token, layout.tag = token, tag
     layout.sentence, layout.document = named(SENTENCE_NAMES), named(DOCUMENT_NAMES)
     if tag is not None and holds_tag_lists(columns[tag]):

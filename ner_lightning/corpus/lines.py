@@ -17,6 +17,7 @@ from ner_lightning.errors import NerError, bad_line
 from ner_lightning.text.spans import SURROGATE
 
 STDIN = "-"
+SAVE_AS_UTF8 = "save it as UTF-8"  # for files that no setting gives an encoding
 _ENCODING_REMEDY = "name its encoding with data.encoding or --encoding (such as cp1252 or utf-16)"
 # What surrogateescape makes of half an emoji that was encoded on its own.
 _ENCODED_SURROGATE = re.compile("\udced[\udca0-\udcbf][\udc80-\udcbf]")
@@ -57,10 +58,12 @@ def _unpacked(source: str, packed: io.BufferedReader) -> io.BufferedReader:
     return io.BufferedReader(cast(io.RawIOBase, stream))
 
 
-def read_lines(path: str | Path, encoding: str, keep_ends: bool = False) -> Iterator[str]:
+def read_lines(
+    path: str | Path, encoding: str, keep_ends: bool = False, remedy: str = _ENCODING_REMEDY
+) -> Iterator[str]:
     """Stream a file's lines. Only LF, CRLF and CR end one."""
     with open_bytes(path) as stream:
-        yield from decode_lines(stream, source_name(path), encoding, keep_ends)
+        yield from decode_lines(stream, source_name(path), encoding, keep_ends, remedy)
 
 
 def decode_lines(
@@ -84,7 +87,9 @@ def decode_lines(
             if len(line) > MAX_LINE:
                 raise bad_line(source, number, f"over {MAX_LINE:,} characters; split the line")
             if "\0" in line:
-                raise bad_line(source, number, f"a NUL character; if the file is text, {remedy}")
+                # In UTF-16 every line has them, from the first on.
+                mend = f"if the file is text, {remedy}" if number == 1 else "delete it"
+                raise bad_line(source, number, f"a NUL character; {mend}")
             if not line.isascii():
                 if may_be_utf8 := may_be_utf8 and _is_utf8(line, encoding):
                     utf8_lines.append(number)

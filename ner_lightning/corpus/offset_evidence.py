@@ -15,6 +15,7 @@ from ner_lightning.corpus.examples import Convention, Example, WrittenSpan
 from ner_lightning.corpus.offsets import (
     TRAITS,
     is_quote_of,
+    spelled,
     to_code_points,
     traits_that_matter,
 )
@@ -26,7 +27,11 @@ _UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan
 _UNSPACED = regex.compile("[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]")
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED.pattern}]"
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\d", regex.VERSION1)
+# Words are also glued together as in "inOslo", and Arabic and Hebrew put particles before a name.
+_GLUED = regex.compile(r"(?<=\p{Ll})\p{Lu}")
+_TAKES_PREFIXES = regex.compile(r"[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Ethiopic}]")
 
+_FEWEST_CUT = 3  # spans, before a file's offsets are called guesses
 _FEWEST_MENDED = 2  # edges; one may be a slip of the mouse
 _CLEAR = 5  # a trait holds if it mends this many edges for each that it breaks
 _DOUBTFUL = 1 / 3  # and from here up the file is unclear
@@ -62,6 +67,8 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
     if sum(reading.bad_edges > 0 for reading in as_written) < _SHORT_SHARE * len(spans):
         traits.remove("inclusive")  # most spans fit as they are
     if not traits:
+        if any(reading.bad_edges for reading in as_written):
+            _refuse_guesses(source, examples, frozenset())
         return frozenset(), []
     # Simpler conventions come first, and so win a tie.
     conventions = [frozenset(c) for n in range(len(traits) + 1) for c in combinations(traits, n)]
@@ -75,6 +82,7 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
 
     # Traits can hide each other, so each is tried beside the likeliest choice of the others.
     likeliest = min(conventions, key=lambda c: sum(each.bad_edges for each in readings[c]))
+    _refuse_guesses(source, examples, likeliest)
     chosen, notes = set(), []
     for trait in traits:
         evidence = _weigh(spans, readings[likeliest - {trait}], readings[likeliest | {trait}])
@@ -101,6 +109,38 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
                 f"if they {TRAITS[trait]} ({quote(after)}), set {setting('offsets', trait)}"
             )
     return frozenset(chosen), notes
+
+
+def count_bad_edges(example: Example) -> int:
+    """With its offsets read as code points."""
+    return sum(reading.bad_edges for reading in _read(example, frozenset()))
+
+
+def _refuse_guesses(source: str, examples: Sequence[Example], convention: Convention) -> None:
+    """A language model that is asked for offsets cuts words at both ends of most spans. Case
+    endings and prefixes cut them at one end, and a quoted span is checked against its quote."""
+    total = cut_starts = cut_ends = 0
+    cut: list[tuple[int, str]] = []  # line and phrase
+    for text, spans, *_ in examples:
+        for span, (start, end) in zip(spans, to_code_points(text, spans, convention), strict=True):
+            total += 1
+            if span.quoted is None and 0 <= start < end <= len(text):
+                at_start = _cuts_word(text, start) and not _TAKES_PREFIXES.match(text, start)
+                at_end = _cuts_word(text, end)
+                cut_starts, cut_ends = cut_starts + at_start, cut_ends + at_end
+                cut += [(span.line, text[start:end])] * (at_start or at_end)
+    if len(cut) >= _FEWEST_CUT and len(cut) > total / 2 and min(cut_starts, cut_ends) >= total / 3:
+        line, phrase = cut[0]
+        raise bad_line(
+            source,
+            line,
+            f"{len(cut):,} of {total:,} spans cut a word, as {quote(phrase)} does, so the offsets "
+            "seem to be guessed or to belong to another text; work them out from the phrases",
+        )
+
+
+def _cuts_word(text: str, offset: int) -> bool:
+    return bool(_INSIDE_WORD.match(text, offset)) and not _GLUED.match(text, offset)
 
 
 def _read(example: Example, convention: Convention) -> list[_Reading]:
@@ -143,7 +183,7 @@ def _weigh(spans: list[WrittenSpan], without: list[_Reading], with_: list[_Readi
 
 def _unclear(source: str, trait: str, others: Convention, evidence: _Evidence) -> NerError:
     line, before, after = evidence.sample
-    no, yes = ("+".join(sorted(c)) or "code-points" for c in (others - {trait}, others | {trait}))
+    no, yes = (spelled(others - {trait}), spelled(others | {trait}))
     return bad_line(
         source,
         line,

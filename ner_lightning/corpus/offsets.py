@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+import regex
+
 from ner_lightning.corpus.bad_records import BadRecordError
 from ner_lightning.corpus.examples import Convention, Example, WrittenSpan
-from ner_lightning.corpus.options import setting
 from ner_lightning.errors import quote
 from ner_lightning.text.spans import AnnotatedText, Doubt, Offsets, Span
 
@@ -18,6 +19,16 @@ TRAITS = {
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")  # emoji and rare letters
 _MISCOUNTED = re.compile(f"{_TWO_UNITS.pattern}|\r\n")
+# Not white space, nor a format character such as a soft hyphen or a direction mark. Unicode's tags
+# are format characters too, but they end a flag's emoji.
+_VISIBLE = r"[^\s\x1c-\x1f\p{Cf}]"
+_FIRST_VISIBLE = regex.compile(_VISIBLE)
+_LAST_VISIBLE = regex.compile(rf"(?r){_VISIBLE}|[\U000e0020-\U000e007f]")
+
+
+def spelled(convention: Convention) -> str:
+    """As the setting `offsets` takes it."""
+    return "+".join(sorted(convention)) or "code-points"
 
 
 def traits_that_matter(text: str) -> Convention:
@@ -51,7 +62,7 @@ def to_code_points(
 
 
 def to_utf16(text: str, spans: Sequence[Span]) -> list[Span]:
-    """The spans as JavaScript counts, and so the tools that run in a browser."""
+    """The spans as JavaScript counts, and so Doccano."""
     wide = [match.start() for match in _TWO_UNITS.finditer(text)]
     return [
         Span(start + bisect_left(wide, start), end + bisect_left(wide, end), label)
@@ -93,25 +104,23 @@ def _doubts(example: Example, spans: list[Span]) -> list[Doubt]:
 
 
 def _checked(source: str, text: str, span: WrittenSpan, start: int, end: int) -> Span:
-    """The span without white space at its edges."""
+    """The span without white space or invisible characters at its edges."""
     covered = text[start:end]
     if not 0 <= start < end <= len(text):
         problem = f"is empty or not within the {len(text)} characters of {quote(text)}"
     elif span.quoted is not None and not is_quote_of(span.quoted, covered):
         problem = f"covers {quote(covered)}, not {quote(span.quoted)}"
-    elif covered.isspace():
-        problem = "holds only white space"
+    elif (first := _FIRST_VISIBLE.search(covered)) and (last := _LAST_VISIBLE.search(covered)):
+        return Span(start + first.start(), start + last.end(), span.label)
     else:
-        start += len(covered) - len(covered.lstrip())
-        return Span(start, start + len(covered.strip()), span.label)
-    remedy = f"mend it, or say how the offsets count with {setting('offsets')}"
-    raise BadRecordError(source, span.line, f"span {quote(list(span[:3]))} {problem}; {remedy}")
+        problem = "holds only white space or invisible characters"
+    raise BadRecordError(source, span.line, f"span {quote(list(span[:3]))} {problem}; mend it")
 
 
 def _cover(text: str, tokens: Offsets) -> bool:
     reached = 0
     for start, end in tokens:
-        if not reached <= start < end <= len(text) or text[reached:start].strip():
+        if not reached <= start < end <= len(text) or _FIRST_VISIBLE.search(text, reached, start):
             return False
         reached = end
-    return not text[reached:].strip()
+    return not _FIRST_VISIBLE.search(text, reached)

@@ -1,11 +1,12 @@
 """What a user can say about a file when the file itself leaves it open."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ner_lightning.corpus.lines import read_lines
-from ner_lightning.errors import bad_choice
+from ner_lightning.corpus.lines import SAVE_AS_UTF8, read_lines
+from ner_lightning.errors import bad_choice, quote
 
 SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
 OFFSETS = ("auto", "code-points", "utf-16", "crlf", "inclusive")
@@ -44,7 +45,7 @@ def parse_labels(labels: str | Sequence[str] | None) -> tuple[str, ...] | None:
     if not isinstance(labels, str):
         return None if labels is None else tuple(map(str, labels))
     if "," not in labels and Path(labels).expanduser().is_file():
-        labels = ",".join(read_lines(labels, "utf-8"))
+        labels = ",".join(read_lines(labels, "utf-8", remedy=SAVE_AS_UTF8))
     return tuple(name for part in labels.split(",") if (name := part.strip(" []'\"")))
 
 
@@ -53,4 +54,6 @@ def setting(name: str, value: str | None = None) -> str:
     key, flag = f"data.{name}", f"--{name.replace('_', '-')}"
     if value is None:
         return f"{key} or {flag}"
+    if not re.fullmatch(r"[\w+.-]+", value):  # a key of the user's
+        value = quote(value)
     return f"{key}={value} or {flag}" + ("" if value == "true" else f" {value}")

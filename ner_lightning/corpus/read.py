@@ -14,9 +14,10 @@ from ner_lightning.corpus.formats.table import find_format
 from ner_lightning.corpus.layout import Layout, find_layout
 from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.lines import open_bytes
-from ner_lightning.corpus.options import ReadOptions
+from ner_lightning.corpus.options import ReadOptions, setting
 from ner_lightning.corpus.source import HEAD, Source, UnknownFormatError
 from ner_lightning.corpus.tagged import TaggedSentence
+from ner_lightning.corpus.unreviewed import PREDICTED
 from ner_lightning.errors import NerError
 
 
@@ -66,6 +67,17 @@ def require_tags(corpus: Corpus) -> Corpus:
         raise NerError(
             f"{corpus.source} has no labels: no tags found ({corpus.format}); give each token a "
             "tag such as O or B-PER, or each text its spans"
+        )
+    return require_review(corpus)
+
+
+def require_review(corpus: Corpus) -> Corpus:
+    """A score against a model's own spans would flatter it, and so would dev data made of them."""
+    if corpus.scheme == PREDICTED:
+        keep = setting("keep_unannotated", "true")
+        raise NerError(
+            f"{corpus.source} holds only a model's predictions, which nobody has reviewed; review "
+            f"them and export the result, or take them as labels with {keep}"
         )
     return corpus
 

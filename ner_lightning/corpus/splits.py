@@ -11,7 +11,7 @@ from ner_lightning.corpus.download import fetch
 from ner_lightning.corpus.holdout import fold_out, hold_out, select
 from ner_lightning.corpus.layout import CHUNK_TYPES
 from ner_lightning.corpus.options import ReadOptions, parse_labels
-from ner_lightning.corpus.read import read_corpus, require_tags
+from ner_lightning.corpus.read import read_corpus, require_review, require_tags
 from ner_lightning.errors import NerError
 from ner_lightning.settings.data import DataSettings, TrainFile
 from ner_lightning.text.spans import Span, gaps
@@ -74,7 +74,7 @@ def load_splits(data: DataSettings, continuing: bool = False) -> Splits:
     if dev is not None:
         dev = require_tags(dev).spelled_like(train.type_counts)
     if test is not None:
-        test = test.spelled_like(train.type_counts)
+        test = require_review(test).spelled_like(train.type_counts)
         types = test.type_counts.keys()
         if types & CHUNK_TYPES and not types & train.type_counts.keys():
             # CoNLL's columns without the last: what looks like tags are syntactic chunks.

@@ -32,8 +32,7 @@ def too_many_types(source: str, line: int) -> NerError:
     return bad_line(
         source,
         line,
-        f"more than {MAX_TYPES} entity types; if the tags are elsewhere, "
-        f"set {setting('tag_column')}",
+        f"more than {MAX_TYPES} entity types; check that these are the labels, or merge some",
     )
 
 

@@ -7,11 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from ner_lightning.corpus.cells import trimmed
-from ner_lightning.corpus.formats.dialects import SPAN_LIST_KEYS
+from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.formats.dialects import SPAN_LIST_KEYS, are_readable_spans
 from ner_lightning.corpus.layout import Layout, plain_name
 from ner_lightning.corpus.options import setting
 from ner_lightning.corpus.source import UnknownFormatError
 from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.text.schemes import PREFIXED
 
 _LABEL_NAME = re.compile(r"label|entit|annotation|mention|^(ner|ents|spans?|tags?)$|^ner(tag|id)")
 _PREFIXED_TAG = re.compile(r"(?<![^\s,])[BI]-[A-Z]{2}")
@@ -30,16 +32,29 @@ _SAMPLE = 2000  # characters of a line
 
 
 def refuse_labelled_records(
-    source: str, records: Iterable[tuple[int, dict[str, Any]]], tagged: bool
+    source: str, records: Iterable[tuple[int, dict[str, Any]]], corpus: Corpus
 ) -> None:
-    """With `tagged`, the usual keys were read and held no entities; only the others are new."""
+    """In a tagged `corpus` the usual keys held no entities; only the others are new."""
     for line, record in records:
         for key, value in record.items():
-            if tagged and key.casefold() in (*SPAN_LIST_KEYS, *_TOOL_KEYS):
+            if corpus.tagged and key.casefold() in (*SPAN_LIST_KEYS, *_TOOL_KEYS):
                 continue
             named = _names_labels(key) and value and not isinstance(value, int)
             if (named and not _is_hollow(value)) or _holds_labels(value, key):
-                raise _unread(source, line, f"the key {quote(key)}")
+                if corpus.texts:
+                    fits, shape = are_readable_spans(value), "a list of [start, end, type] as spans"
+                else:
+                    lengths = (len(each.tokens) for each in corpus.sentences if each.line == line)
+                    fits = any(could_be_tags(value, length) for length in lengths)
+                    shape = "a tag for each token as ner_tags"
+                remedy = f"set {setting('tag_column', key)}" if fits else f"write {shape}"
+                raise _unread(source, line, f"the key {quote(key)}", remedy)
+
+
+def could_be_tags(value: Any, length: int) -> bool:
+    if not isinstance(value, list) or len(value) != length:
+        return False
+    return all(type(tag) is int or tag == "O" or PREFIXED.fullmatch(str(tag)) for tag in value)
 
 
 @lru_cache(maxsize=64)
@@ -105,7 +120,10 @@ def refuse_labelled_rows(source: str, head: Sequence[str], layout: Layout) -> No
         names = [cell for cell in cells if cell[0].isalpha() and "=" not in cell]
         named = layout.header and _names_labels(layout.header[column])
         if (named and cells) or (names and fillers >= len(rows) / 4):
-            raise _unread(source, layout.skip or 1, _name(layout, column))
+            remedy = "write O outside entities, and tags such as B-PER inside"
+            if not fillers and all(map(str.isdigit, cells)):
+                remedy = f"set {setting('tag_column', str(column + 1))}"
+            raise _unread(source, layout.skip or 1, _name(layout, column), remedy)
 
 
 def refuse_labelled_misc(source: str, head: Sequence[str]) -> None:
@@ -113,17 +131,15 @@ def refuse_labelled_misc(source: str, head: Sequence[str]) -> None:
     for number, line in enumerate(head, 1):
         if not line.startswith("#") and (match := _MISC_TAG.search(line)):
             problem = f"the key {quote(match[1])} looks like labels, but is not read"
-            remedy = f"rename it to NER, or set {setting('tag_column', 'none')}"
-            raise bad_line(source, number, f"{problem}; {remedy}")
+            raise bad_line(source, number, f"{problem}; rename it to NER")
 
 
 def _name(layout: Layout, column: int) -> str:
     return f"column {quote(layout.header[column]) if layout.header else column + 1}"
 
 
-def _unread(source: str, line: int, where: str) -> NerError:
+def _unread(source: str, line: int, where: str, remedy: str) -> NerError:
     return UnknownFormatError(
         f"{source}, line {line}: unknown format: {where} looks like labels, but they are not "
-        f"read; if they are tags or [start, end, type], name them with {setting('tag_column')} "
-        "(none reads no tags)"
+        f"read; if they are, {remedy}"
     )

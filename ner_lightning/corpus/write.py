@@ -17,7 +17,7 @@ _UNFIT_FOR_COLUMNS = re.compile(r"[\t\r\n\0]|^$|^ +[^ ]|[^ ] +$|^\ufeff")
 
 
 def json_line(record: object) -> str:
-    return json.dumps(record, ensure_ascii=False) + "\n"
+    return json.dumps(record, ensure_ascii=False, default=str) + "\n"  # Parquet has dates
 
 
 def to_json_lines(corpus: Corpus, scheme: str, numbered: bool = False) -> Iterator[str]:

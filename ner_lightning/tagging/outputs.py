@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, tee
 
-from ner_lightning.corpus.preannotations import TOOLS, write_preannotations
+from ner_lightning.corpus.preannotations import TOOLS, Task, write_preannotations
 from ner_lightning.corpus.write import column_rows, json_line
 from ner_lightning.tagging.entities import Entity, ScoredSpan, find_entities
 from ner_lightning.tagging.inputs import Item, LongText
@@ -68,12 +68,16 @@ def write_items(
         yield "\n"
 
 
-def _preannotated(item: Item, entities: list[Entity]) -> tuple[AnnotatedText, list[float]]:
+def _preannotated(item: Item, entities: list[Entity]) -> Task:
     entities = [each for each in entities if each.text.strip()]  # no tool can show a blank one
     spans = [Span(each.start, each.end, each.label) for each in entities]
     offsets = chain.from_iterable(locate(item.text, item.sentences))
     tokens = [(start, end) for start, end in offsets if item.text[start:end].strip()]
-    return AnnotatedText(item.text, spans, tokens=tokens), [each.confidence for each in entities]
+    fields = {key: value for key, value in item.fields.items() if value != item.text}
+    if "tokens" in fields and item.sentences == [fields["tokens"]]:  # the text is made of them
+        del fields["tokens"]
+    confidences = [each.confidence for each in entities]
+    return AnnotatedText(item.text, spans, tokens=tokens), confidences, fields
 
 
 def _tagged(

@@ -185,7 +185,7 @@ def test_texts_marked_as_unannotated_are_left_out(done, untouched):
 
 
 def test_a_project_that_nobody_has_begun_is_refused_with_the_reason():
-    with pytest.raises(NerError, match=r"nobody has annotated.*keep_unannotated"):
+    with pytest.raises(NerError, match=r"nobody has annotated; annotate some"):
         read([{"data": {"text": "Bo"}, "annotations": []}])
 
 

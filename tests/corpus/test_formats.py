@@ -193,7 +193,7 @@ def test_brat():
     corpus = read_corpus("docs")
     first = "Mira/B-PER Holt/I-PER saw left/B-PART and right arms/B-PART"
     assert shown(corpus) == f"{first} | Mira/B-PER Holt/I-PER left Oslo/B-LOC"
-    assert re.search("1 discontinuous.*1 relation", str(corpus.notes))
+    assert re.search("1 relation.*1 discontinuous", str(corpus.notes))
     assert shown(read_corpus("docs/a.txt")) == first
 
     Path("docs/a.ann").write_text("\nT1\tPER 1 4\tMira\n")

@@ -10,14 +10,14 @@ import pytest
 from ner_lightning.corpus.preannotations import TOOLS, write_preannotations
 from ner_lightning.corpus.read import read_corpus
 from ner_lightning.text.spans import AnnotatedText, Span
-from tests.tiny import ROOT, SENTENCES, ner, ner_process, write_corpus
+from tests.tiny import ROOT, SENTENCES, assert_refused, ner, ner_process, write_corpus
 
 MODEL = ROOT / "tests/tagging/saved/format-1"
 TEXT = "🎉 Ana Ruiz visited Lima.\r\n\r\nBo joined Orbit Steel Works 🎉 in Oslo"
 
 
 def written(annotated, tool, confidences=None):
-    return "".join(write_preannotations([(annotated, confidences)], tool))
+    return "".join(write_preannotations([(annotated, confidences, {})], tool))
 
 
 def texts_in(content):
@@ -29,7 +29,7 @@ def test_each_tool_gets_its_own_units():
     annotated = AnnotatedText("🎉\r\nproBo Li", [Span(6, 11, "PER")])
     [task] = json.loads(written(annotated, "label-studio", [0.5]))
     [result] = task["predictions"][0]["result"]
-    assert result["value"] == {"start": 7, "end": 12, "text": "Bo Li", "labels": ["PER"]}
+    assert result["value"] == {"start": 6, "end": 11, "text": "Bo Li", "labels": ["PER"]}
     assert result["score"] == 0.5
     assert json.loads(written(annotated, "doccano"))["label"] == [[7, 12, "PER"]]
     task = json.loads(written(annotated, "prodigy"))
@@ -105,3 +105,103 @@ def test_tagged_tokens_read_back_with_their_tokens():
     Path("a.jsonl").write_text(ner("tag", MODEL, gold).stdout)
     Path("a.conll").write_text(ner("tag", MODEL, gold, "--to", "conll").stdout)
     assert read_corpus("a.jsonl").fingerprint == read_corpus("a.conll").fingerprint
+
+
+def test_label_studio_tasks_in_utf16_are_read_by_their_quotes():
+    value = {"start": 3, "end": 5, "text": "Bo", "labels": ["PER"]}
+    for key in ("annotations", "predictions"):
+        task = {"data": {"text": "🎉 Bo Li"}, key: [{"result": [{"value": value}]}]}
+        assert texts_in(json.dumps([task])) == [("🎉 Bo Li", [(2, 4, "PER")])]
+
+
+GUESS = AnnotatedText("Bo left Oslo", [Span(0, 2, "PER")])
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_unreviewed_tasks_are_predictions_and_not_gold(tool):
+    Path("tasks").write_text(written(GUESS, tool, [0.5]))
+    Path("gold").write_text(written(GUESS, tool))
+    assert "nobody has reviewed" in ner("convert", "tasks").stderr
+    assert not read_corpus("gold").notes
+    assert ner("score", "gold", "tasks").returncode == 0
+    assert_refused(ner("score", "tasks", "gold"), "nobody has reviewed", "--keep-unannotated")
+    assert ner("score", "tasks", "gold", "--keep-unannotated").returncode == 0
+    for other in TOOLS:
+        Path("again").write_text(ner("convert", "tasks", "--to", other).stdout)
+        assert_refused(ner("evaluate", MODEL, "again"), "nobody has reviewed")
+
+
+@pytest.mark.parametrize("split", ["train", "dev", "test"])
+def test_a_run_refuses_unreviewed_tasks(split):
+    Path("tasks").write_text(written(GUESS, "doccano", [0.5]))
+    files = {"train": write_corpus(Path("gold.conll")), split: "tasks"}
+    result = ner("train", *(f"data.{name}={file}" for name, file in files.items()))
+    assert_refused(result, "tasks", "nobody has reviewed")
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_unreviewed_tasks_beside_reviewed_ones_are_left_out(tool):
+    gold = AnnotatedText("Li sings", [Span(0, 2, "PER")])
+    tasks = write_preannotations([(GUESS, [0.5], {}), (gold, None, {})], tool)
+    assert texts_in("".join(tasks)) == [gold[:2]]
+
+
+def test_prodigys_own_suggestions_are_unreviewed_until_answered():
+    span = {"start": 0, "end": 2, "token_start": 0, "label": "PER", "source": "en_core_web_sm"}
+    task = {"text": "Bo left", "spans": [span], "_input_hash": 1}
+    assert texts_in(json.dumps(task))
+    assert "nobody has reviewed" in read_corpus("written").notes[0]
+    answered = task | {"spans": [], "answer": "accept"}
+    assert texts_in(f"{json.dumps(task)}\n{json.dumps(answered)}") == [("Bo left", [])]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": 1, "text": "Bo left", "pre_annotated_by": "ner-lightning", "label": [[0, 2, "X"]]},
+        {"text": "Bo left", "entities": [{"start": 0, "end": 2, "label": "X", "confidence": 0.5}]},
+    ],
+)
+def test_spans_that_may_have_been_reviewed_are_read_with_a_note(record):
+    Path("gold").write_text(json.dumps(record))
+    result = ner("score", "gold", "gold")
+    assert result.returncode == 0
+    assert "does not say whether anyone has reviewed" in result.stderr
+
+
+FIELDS = {"id": 7, "url": "a/b", "label": "sport", "html": "<p>"}
+
+
+def fields_in(output, tool):
+    if tool == "label-studio":
+        return json.loads(output)[0]["data"]
+    return json.loads(output)["meta"] if tool == "prodigy" else json.loads(output)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize(
+    ("command", "record"),
+    [
+        (("tag", MODEL), {"text": TEXT}),
+        (("suggest", MODEL), {"text": TEXT}),
+        (("convert",), {"text": TEXT, "spans": [[2, 10, "PER"]]}),
+        (("convert",), {"tokens": ["Bo", "left"], "ner_tags": ["B-PER", "O"]}),
+    ],
+)
+def test_a_task_keeps_its_records_other_fields(command, record, tool):
+    Path("a.jsonl").write_text(json.dumps(FIELDS | record))
+    output = ner(*command, "a.jsonl", "--to", tool).stdout
+    kept = {key.removeprefix("original_"): value for key, value in fields_in(output, tool).items()}
+    assert FIELDS.items() <= kept.items()
+    assert not {"spans", "tokens", "ner_tags"} & kept.keys()
+    [(text, spans)] = texts_in(output)
+    assert spans
+    assert text == record.get("text", "Bo left")
+
+
+def test_fields_stay_with_their_text_when_others_are_left_out():
+    done = {"annotations": [{"result": []}]}
+    tasks = [{"data": {"text": "Bo", "n": n}} | (done if n % 2 else {}) for n in range(4)]
+    Path("a.json").write_text(json.dumps(tasks))
+    output = ner("convert", "a.json", "--to", "doccano").stdout
+    assert [json.loads(line)["n"] for line in output.splitlines()] == [1, 3]

@@ -128,32 +128,31 @@ def test_reading(text, options, expected):
     assert marked(read(text, **options)) == [expected]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("My corpus\nAna B-PER\nleft O\n", "line 1: 'corpus' is not a tag"),
-        ("a O\nNew York B-LOC\nb O\n", "line 2: .*use tabs"),
-        ("a O\n#tag\nb B-X\n", "line 2: .*give the token its tag"),
-        ("word,tag\na,O\nb,\n", "line 3: the tag is missing"),
-        ("word,tag\na,O\n,B-X\n", "line 3: the token is missing"),
-        ('word,tag\n",O\nb,O\n', "line 2: a stray quote"),
-        ("a O\nb B-\nc B-X\n", "line 2: 'B-' is not a tag"),
-        ("a O\n" + "b" * 100_001 + " O\n", "line 2: a row of over"),
-        ("".join(f"a B-t{i}\n" for i in range(600)), "line 501: more than 500 entity types"),
-        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"]}', "line 2: no tags here"),
-        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"', "line 2: not valid JSON"),
-        ('{"tokens": ["\\ud83d"], "tags": ["O"]}', "line 1: half of"),
-        ('{"text": "a", "x": ' + "[" * 200 + "]" * 200 + "}", "nested over 100"),
-        ('{"text": "a", "x": ' + "[" * 100_000, "nested over 100"),
-        ('{"text": "ab", "label": [[0, 3, "X"]]}', "not within the 2 characters"),
-        (
-            '{"text": "🎉 ab c", "spans": [{"start": 3, "end": 5, "label": "X", "text": "xy"}]}',
-            "not 'xy'.*data.offsets",
-        ),
-        ("text,tags\na b,O B-X\na b c,O B-X\n", "line 3: 3 words but 2 tags"),
-    ],
-    ids=lambda value: value[:30],
-)
+REFUSED = [
+    ("My corpus\nAna B-PER\nleft O\n", "line 1: 'corpus' is not a tag"),
+    ("a O\nNew York B-LOC\nb O\n", "line 2: .*use tabs"),
+    ("a O\n#tag\nb B-X\n", "line 2: .*give the token its tag"),
+    ("word,tag\na,O\nb,\n", "line 3: the tag is missing"),
+    ("word,tag\na,O\n,B-X\n", "line 3: the token is missing"),
+    ('word,tag\n",O\nb,O\n', "line 2: a stray quote"),
+    ("a O\nb B-\nc B-X\n", "line 2: 'B-' is not a tag"),
+    ("a O\n" + "b" * 100_001 + " O\n", "line 2: a row of over"),
+    ("".join(f"a B-t{i}\n" for i in range(600)), "line 501: more than 500 entity types"),
+    ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"]}', "line 2: no tags here"),
+    ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"', "line 2: not valid JSON"),
+    ('{"tokens": ["\\ud83d"], "tags": ["O"]}', "line 1: half of"),
+    ('{"text": "a", "x": ' + "[" * 200 + "]" * 200 + "}", "nested over 100"),
+    ('{"text": "a", "x": ' + "[" * 100_000, "nested over 100"),
+    ('{"text": "ab", "label": [[0, 3, "X"]]}', "not within the 2 characters"),
+    (
+        '{"text": "🎉 ab c", "spans": [{"start": 3, "end": 5, "label": "X", "text": "xy"}]}',
+        "not 'xy'; mend it$",
+    ),
+    ("text,tags\na b,O B-X\na b c,O B-X\n", "line 3: 3 words but 2 tags"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), REFUSED, ids=lambda value: value[:30])
 def test_refusal(text, message):
     with pytest.raises(NerError, match=message):
         read(text)
@@ -171,24 +170,24 @@ def test_a_spreadsheets_quotes_far_down_the_file():
     assert read("a\tO\n\n" * 2000 + '","\tO\n""""\tO\n').sentences[-1].tokens == [",", '"']
 
 
-@pytest.mark.parametrize(
-    ("text", "place"),
-    [
-        ('{"text": "Bo sings", "gold": [[0, 2, "PER"]]}', "key 'gold'"),
-        ('{"text": "Bo sings"}\n{"text": "Bo", "x": [{"begin": 0, "stop": 2, "kind": "PER"}]}', "line 2: .*the key 'x'"),
-        ('{"text": "Bo sings", "label": {"PER": ["Bo"]}}', "key 'label'"),
-        ('{"text": "Bo sings", "label": [], "mentions": ["Bo"]}', "key 'mentions'"),
-        ('{"text": "Bo sings", "target": "B-PER O"}', "key 'target'"),
-        ('{"tokens": ["Bo", "sings"], "y": ["B-PER", "O"]}', "key 'y'"),
-        ('{"tokens": ["Bo", "sings"], "spans": [[0, 1, "PER"]]}', "key 'spans'"),
-        ("Bo\tPER\nsings\t_\nwell\t_\n", "column 2"),
-        ("Bo/B-PER sings/O\n", "unknown format"),
-        ('text,gold\nBo sings,"[[0, 2, ""PER""]]"\n', "key 'gold'"),
-        ("B-PER\nO\n", "column 1"),
-        ("T1\tPER 0 2\tBo\n", "unknown format"),
-        ("1\tBo" + "\t_" * 7 + "\tNamed=B-PER\n", "key 'Named'"),
-    ],
-)  # fmt: skip
+UNREAD_LABELS = [
+    ('{"text": "Bo sings", "gold": [[0, 2, "PER"]]}', "key 'gold'"),
+    ('{"text": "Bo sings"}\n{"text": "Bo", "x": [{"begin": 0, "stop": 2, "kind": "PER"}]}', "line 2: .*the key 'x'"),
+    ('{"text": "Bo sings", "label": {"PER": ["Bo"]}}', "key 'label'"),
+    ('{"text": "Bo sings", "label": [], "mentions": ["Bo"]}', "key 'mentions'"),
+    ('{"text": "Bo sings", "target": "B-PER O"}', "key 'target'"),
+    ('{"tokens": ["Bo", "sings"], "y": ["B-PER", "O"]}', "key 'y'"),
+    ('{"tokens": ["Bo", "sings"], "spans": [[0, 1, "PER"]]}', "key 'spans'"),
+    ("Bo\tPER\nsings\t_\nwell\t_\n", "column 2"),
+    ("Bo/B-PER sings/O\n", "unknown format"),
+    ('text,gold\nBo sings,"[[0, 2, ""PER""]]"\n', "key 'gold'"),
+    ("B-PER\nO\n", "column 1"),
+    ("T1\tPER 0 2\tBo\n", "unknown format"),
+    ("1\tBo" + "\t_" * 7 + "\tNamed=B-PER\n", "key 'Named'"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "place"), UNREAD_LABELS)
 def test_labels_of_unknown_shape_never_pass_as_no_tags(text, place):
     with pytest.raises(NerError, match=f"{place}.* looks like labels"):
         read(text)

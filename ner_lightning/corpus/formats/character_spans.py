@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ner_lightning.corpus.annotations import corpus_of_examples
@@ -15,8 +16,17 @@ from ner_lightning.corpus.formats.dialects import (
     span_list,
     written_spans,
 )
+from ner_lightning.corpus.layout import TAG_NAMES, plain_name
 from ner_lightning.corpus.options import setting
+from ner_lightning.corpus.record_fields import other_fields
 from ner_lightning.corpus.source import Source, UnknownFormatError
+from ner_lightning.corpus.unreviewed import (
+    PREDICTED,
+    is_from_doccano,
+    is_unreviewed,
+    may_be_unreviewed,
+    set_apart,
+)
 from ner_lightning.errors import NerError, quote
 
 
@@ -25,41 +35,59 @@ def read_character_spans(
 ) -> Corpus:
     """Each text becomes a document."""
     options = source.options
-    examples, listed, predicted, textless = [], [], [], []
+    examples, listed, textless = [], [], []
     left_out: Counter[str] = Counter()
     has_addresses = has_texts = False
+    doubtful = 0  # texts whose spans may still be a model's
     for line, written in records:
         record = {key.casefold(): value for key, value in written.items()}
         if prodigy.is_turned_down(record):
             left_out["example(s) that were not accepted"] += 1
             continue
         if (text := _text(record, options.token_column)) is None:
-            remedy = f"name the right one with {setting('token_column')}"
-            textless.append(f"no text or tokens among the keys {quote(list(record))}; {remedy}")
-            source.reject(line, textless[-1])
+            problem = f"no text or tokens among the keys {quote(list(record))}"
+            textless.append((line, problem, record))
             continue
         has_texts = True
         try:
             items = _span_items(record, options.tag_column, left_out)
             example = _example(Example(text, (), line), record, items or [], left_out)
-            if items is None and options.tag_column is None and "predictions" in record:
-                predicted.append(label_studio.read_prediction(example, record, left_out))
+            if not example.annotated and options.tag_column is None and "predictions" in record:
+                example = label_studio.read_prediction(example, record, left_out)
+            elif not example.annotated and is_unreviewed(record, items or []):
+                example = example._replace(predicted=True)
         except RecordError as error:
             source.reject(line, error)
             continue
+        if source.keep_fields:
+            example = example._replace(fields=other_fields(written, text, items))
+        doubtful += not (example.annotated or example.predicted) and may_be_unreviewed(
+            record, items or []
+        )
         examples.append(example)
         listed.append(items is not None)
         has_addresses |= label_studio.has_address(record, text)
     if textless and not has_texts:
-        raise UnknownFormatError(f"{source.name}: unknown format: {textless[0]}")
+        line, problem, _ = textless[0]
+        remedy = _name_the_text([record for *_, record in textless])
+        raise UnknownFormatError(f"{source.name}, line {line}: unknown format: {problem}{remedy}")
+    for line, problem, _ in textless:
+        source.reject(line, f"{problem}; give it the same keys as the others")
     if has_addresses:
         label_studio.refuse_addresses(source.name, examples)
 
     form = f"{container}, text with character spans"
     notes = [f"left out {count} {what}" for what, count in left_out.items()]
-    if not any(listed) and len(predicted) == len(examples) and any(p.annotated for p in predicted):
-        notes.append("read a model's predictions: the file has no annotations")
-        return corpus_of_examples(source, predicted, form, notes)
+    only_predicted = False
+    if options.tag_column != "none":
+        if predicted := sum(example.predicted for example in examples):
+            examples, only_predicted = set_apart(examples)
+            notes.append(f"{predicted} text(s) have a model's predictions that nobody has reviewed")
+        if doubtful:
+            notes.append(
+                f"{doubtful} text(s) were pre-annotated by a model, and the file does not say "
+                "whether anyone has reviewed them; their spans are read as labels"
+            )
     marks_finished = any(example.annotated for example in examples)
     if marks_finished:  # then a record with neither that mark nor a list of spans is untouched
         examples = [
@@ -70,7 +98,28 @@ def read_character_spans(
     if examples and not any(listed) and options.tag_column not in (None, "none"):
         problem = f"no list of spans under {options.tag_column}"
         raise NerError(f"{source.name}: {problem}; check {setting('tag_column')}")
-    return corpus_of_examples(source, examples, form, notes, tagged)
+    corpus = corpus_of_examples(source, examples, form, notes, tagged)
+    return (
+        replace(corpus, scheme=PREDICTED)
+        if only_predicted and not options.keep_unannotated
+        else corpus
+    )
+
+
+def _name_the_text(records: list[dict[str, Any]]) -> str:
+    """The setting for the key that holds the longest text in records that all have it."""
+    inner = [each["data"] if isinstance(each.get("data"), dict) else each for each in records]
+
+    def is_text(value: Any) -> bool:
+        is_tokens = isinstance(value, list) and set(map(type, value)) == {str} and "O" not in value
+        return isinstance(value, str) or is_tokens
+
+    keys = [key for key in inner[0] if all(is_text(each.get(key)) for each in inner)]
+    keys = [key for key in keys if plain_name(key) not in TAG_NAMES]
+    if not keys:
+        return ""
+    key = max(keys, key=lambda key: sum(len(str(each[key])) for each in inner))
+    return f"; if it is {quote(key)}, set {setting('token_column', key)}"
 
 
 def _example(
@@ -96,8 +145,8 @@ def _example(
         return example._replace(annotated=True)
     if "content" in record and record.get("annotation", []) is None:  # Dataturks; untouched
         return example._replace(annotated=False)
-    # Our own file for Doccano says how it counts. Doccano's export, with ids, only repeats that.
-    if record.get("offset_unit") == "utf-16" and text_id is None:
+    # Our own file for Doccano says how it counts. Doccano's export only repeats that.
+    if record.get("offset_unit") == "utf-16" and not is_from_doccano(record):
         return example._replace(convention=frozenset(["utf-16"]))
     return example
 

@@ -106,6 +106,13 @@ def _parts(item: Any) -> tuple[Any, Any, Any, Any]:
     raise RecordError(f"{quote(item)} is not a span; write [start, end, type]")
 
 
+def are_readable_spans(value: Any) -> bool:
+    try:
+        return bool(list(written_spans(span_list(value) or [], 0, Counter())))
+    except RecordError:
+        return False
+
+
 def whole_number(value: Any) -> int:
     """A table or a form on the way may have turned 4 into 4.0 or "4"."""
     if match := re.fullmatch(r"([0-9]{1,18})(\.0)?", str(value)):

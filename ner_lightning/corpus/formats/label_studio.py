@@ -58,10 +58,10 @@ def read_task(example: Example, annotations: list[Any], left_out: Counter[str]) 
 
 
 def read_prediction(example: Example, record: dict[str, Any], left_out: Counter[str]) -> Example:
-    """A task as it is imported, with a model's spans in the place of an annotator's."""
+    """A task that nobody has annotated, with the last model's spans if it has any."""
     match record:
         case {"data": dict(), "predictions": [{"result": list()}, *_] as predictions}:
-            return read_task(example, predictions, left_out)
+            return read_task(example, predictions[-1:], left_out)._replace(predicted=True)
     return example
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -12,10 +14,11 @@ from ner_lightning.corpus.formats.character_spans import read_character_spans
 from ner_lightning.corpus.formats.dialects import written_spans
 from ner_lightning.corpus.layout import DOCUMENT_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
 from ner_lightning.corpus.options import ReadOptions, setting
+from ner_lightning.corpus.record_fields import Fields, other_fields
 from ner_lightning.corpus.source import Source
 from ner_lightning.corpus.tagged import TaggedSentence, assemble, refuse_ignored_tags
 from ner_lightning.corpus.token_spans import corpus_of_documents
-from ner_lightning.corpus.unread_labels import refuse_labelled_records
+from ner_lightning.corpus.unread_labels import could_be_tags, refuse_labelled_records
 from ner_lightning.errors import quote
 from ner_lightning.text.schemes import PREFIXED
 from ner_lightning.text.spans import Span
@@ -34,6 +37,8 @@ def read_records(
     if (first := next(records, None)) is None:
         return Corpus(source.name, [])
     records = chain([first], records)
+    if source.keep_fields:
+        records = kept = list(records)
     line, record = first
     tags = _field(record, options.tag_column, TAG_NAMES)
     if isinstance(tags, list):
@@ -45,11 +50,36 @@ def read_records(
         corpus = assemble(source, f"{container}, tokens and tags", _tagged(source, records))
     else:
         corpus = read_character_spans(source, container, records)
+    if source.keep_fields and not corpus.texts:
+        corpus = replace(corpus, fields=_fields_of_documents(corpus, kept, options))
     # An empty list under a usual key may stand beside the real labels.
     has_labels = corpus.type_counts if corpus.texts else corpus.tagged
     if not has_labels and options.tag_column is None and not source.bad_records:
-        refuse_labelled_records(source.name, again, corpus.tagged)
+        refuse_labelled_records(source.name, again, corpus)
     return corpus
+
+
+def _fields_of_documents(
+    corpus: Corpus, records: list[Record], options: ReadOptions
+) -> list[Fields]:
+    """Each sentence has a record. A document gets the fields in which its sentences agree."""
+    remaining = iter(records)
+
+    def fields_of(sentence: Sentence) -> Fields:
+        for line, record in remaining:  # past the records that were left out
+            with suppress(RecordError):
+                if line == sentence.line and _tokens(record, options) == sentence.tokens:
+                    tokens = _field(record, options.token_column, TOKEN_KEYS)
+                    return other_fields(
+                        record, tokens, _field(record, options.tag_column, TAG_NAMES)
+                    )
+        return {}
+
+    found: list[Fields] = []
+    for document in corpus.documents:
+        first, *rest = map(fields_of, document)
+        found.append({k: v for k, v in first.items() if all(each.get(k) == v for each in rest)})
+    return found
 
 
 def _are_spans(tags: Any) -> bool:
@@ -85,8 +115,7 @@ def _tokens(record: dict[str, Any], options: ReadOptions) -> list[str]:
     if isinstance(tokens, str) and not tokens.startswith(("['", '["')):  # not a printed list
         return tokens.split()
     if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str, int}:
-        remedy = f"give a list of strings, or name its key with {setting('token_column')}"
-        raise RecordError(f"no list of tokens; {remedy}")
+        raise RecordError("no list of tokens; give a list of strings")
     return list(map(str, tokens))
 
 
@@ -112,7 +141,9 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
             raise RecordError(f"no key {chosen} for {setting('tag_column')}")
         return None
     if not isinstance(tags, list) or not set(map(type, tags)) <= {str, int}:
-        remedy = f"give one string or integer a token, or set {setting('tag_column')}"
+        remedy = "give one string or integer a token"
+        if keys := [key for key, value in record.items() if could_be_tags(value, length)]:
+            remedy += f", or set {setting('tag_column', keys[0])}"
         raise RecordError(f"{quote(tags)} is not a list of tags; {remedy}")
     if len(tags) != length:
         refuse_ignored_tags(source.name, line, tags)
