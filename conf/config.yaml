@@ -44,7 +44,7 @@ data:
   fold: null # for cross-validation: which of the folds of train is dev, from 0
   folds: 5
   seed: 0 # of the held-out split; apart from the run's seed, so that runs share their dev data
-  split_version: 2 # of the rules for holding out and tokenising; runs of format 1 resume with 1
+  split_version: 3 # of the rules for holding out and tokenising; older runs resume with 1 or 2
   limit: null # train on only this many sentences
   recase: {lower: 0.1, upper: 0.02, title: 0.02} # shares of train that each epoch repeats recased
   batch_size: auto # sentences

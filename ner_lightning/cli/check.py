@@ -7,6 +7,7 @@ The file with "train" in its name, or else the first, is taken as the training s
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from ner_lightning.cli.reading import add_reading_flags, read_options
@@ -32,7 +33,9 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.text.display import printable
 
     files = sorted(flags.files, key=lambda file: "train" not in Path(file).name.lower())
-    train, *others = (read_corpus(file, read_options(flags)) for file in files)
+    options = read_options(flags)
+    train = read_corpus(files[0], replace(options, guess_unannotated=True))
+    others = [read_corpus(file, options) for file in files[1:]]
     corpora = [train, *(corpus.spelled_like(train.type_counts) for corpus in others)]
     vectors = (
         read_vectors(Path(flags.vectors).expanduser(), flags.member) if flags.vectors else None

@@ -54,7 +54,8 @@ def run(flags: argparse.Namespace) -> None:
         raise NerError(f"--count {flags.count} is not valid; give 1 or more")
     tagger = Tagger.load(flags.model, flags.device)
     labelled, problems = labelled_corpora(flags.model)
-    labelled += [read_corpus(file, ReadOptions(flags.encoding)) for file in flags.exclude]
+    as_training = ReadOptions(flags.encoding, guess_unannotated=True)
+    labelled += [read_corpus(file, as_training) for file in flags.exclude]
 
     fields, splitter = Fields(flags.field, flags.into), tagger.model.splitter
     documents = read_items(flags.files or ["-"], flags.input, fields, read_options(flags), splitter)

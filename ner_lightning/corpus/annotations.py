@@ -21,7 +21,7 @@ def corpus_of_examples(
     if not tagged:
         examples = [example._replace(spans=()) for example in examples]
     elif not options.keep_unannotated:
-        examples, on_unannotated = without_unannotated(examples)
+        examples, on_unannotated = without_unannotated(examples, options.guess_unannotated)
         notes += on_unannotated
     if notes and not examples:
         cause = notes[-1].partition("; ")[0]  # keeping them would give no labels either

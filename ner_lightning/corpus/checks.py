@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.fingerprints import fingerprint
 from ner_lightning.text.spans import Span, gaps
 
 RARE = 20  # entities of a type; fewer are too few to learn from
@@ -41,8 +42,8 @@ def missing_types(corpus: Corpus, known: Collection[str]) -> dict[str, int]:
 
 def shared_sentences(first: Corpus, second: Corpus) -> int:
     """How many of the second's sentences also occur in the first."""
-    later = Counter(tuple(sentence.tokens) for sentence in second.sentences)
-    return sum(later.pop(tuple(sentence.tokens), 0) for sentence in first.sentences)
+    later = Counter(fingerprint(sentence.tokens) for sentence in second.sentences)
+    return sum(later.pop(fingerprint(sentence.tokens), 0) for sentence in first.sentences)
 
 
 def unknown_word_rate(corpus: Corpus, train: Corpus) -> float:

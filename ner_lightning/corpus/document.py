@@ -142,8 +142,3 @@ def _rename(item: _Labelled, names: Mapping[str, str]) -> _Labelled:
     spans = [span._replace(label=names[span.label]) for span in item.spans]
     doubts = [each._replace(label=names.get(each.label, "")) for each in item.doubts]
     return item._replace(spans=spans, doubts=doubts)
-
-
-def wording(tokens: Iterable[str]) -> int:
-    """Equal for the same text, however it is tokenised or cased. It holds within one process."""
-    return hash("".join("".join(tokens).split()).casefold())

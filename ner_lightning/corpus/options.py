@@ -23,6 +23,9 @@ class ReadOptions:
     keep_unannotated: bool = False  # read texts that nobody has annotated as having no entities
     offsets: str = "auto"  # how character spans count; traits join as in utf-16+crlf
     skip_bad_records: bool = False
+    # Also leave out long runs of texts without spans. Only for training: a score that lost
+    # them would not count its false positives there.
+    guess_unannotated: bool = False
 
     def __post_init__(self) -> None:
         if self.separator is not None and self.separator not in SEPARATORS:

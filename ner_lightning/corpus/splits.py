@@ -1,10 +1,12 @@
 """From the `data` settings to train, dev and test corpora."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from ner_lightning.bundled import bundled
+from ner_lightning.cache import content_key
 from ner_lightning.corpus.alignment import as_texts
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.download import fetch
@@ -31,7 +33,7 @@ class Splits:
         return {name: corpus for name in SPLITS if (corpus := getattr(self, name))}
 
 
-def read_options(data: DataSettings) -> ReadOptions:
+def read_options(data: DataSettings, training: bool = False) -> ReadOptions:
     return ReadOptions(
         encoding=data.encoding,
         labels=parse_labels(data.labels),
@@ -42,28 +44,38 @@ def read_options(data: DataSettings) -> ReadOptions:
         keep_unannotated=data.keep_unannotated,
         offsets=data.offsets,
         skip_bad_records=data.skip_bad_records,
+        guess_unannotated=training or data.split_version < 3,  # older runs guessed in every file
     )
 
 
-def load_splits(data: DataSettings, continuing: bool = False) -> Splits:
-    """With `continuing`, a trained model goes on from these, so it knows already what O is."""
-    paths, options = find_files(data), read_options(data)
+def load_splits(
+    data: DataSettings,
+    continuing: bool = False,
+    already_trained: Callable[[Corpus], set[int]] = lambda _: set(),
+) -> Splits:
+    """With `continuing`, a trained model goes on from these, so it knows already what O is.
+    `already_trained` gives the numbers of the sentences that must not be held out."""
+    paths, options = find_files(data), read_options(data, training=True)
     files = data.train_files or [TrainFile(str(paths["train"]), None)]
     train, notes = _joined([require_tags(read_once(Path(f.path), options)) for f in files], files)
-    dev, test = (read_once(paths[name], options) if name in paths else None for name in SPLITS[1:])
+    dev, test = (
+        read_once(paths[name], read_options(data)) if name in paths else None for name in SPLITS[1:]
+    )
     _require_both_kinds_of_token(train, continuing)
     if paths["train"].parent == bundled("data/sample"):
         notes.append(
             "This run trains on the bundled sample, which is too small for its scores to mean "
             "much. For real data: data.train=FILE, or data=conll2003 data.dir=DIR"
         )
+    version, holds_out = data.split_version, data.fold is not None or dev is None
+    known = already_trained(train) if holds_out and version > 2 else set()
     if data.fold is not None:
         notes += [f"{dev.source} is not used, since a fold takes its place."] if dev else []
-        train, dev, note = fold_out(train, data.fold, data.folds, data.seed)
+        train, dev, note = fold_out(train, data.fold, data.folds, data.seed, version, known)
         notes.append(note)
     elif dev is None:
         train, dev, note = hold_out(
-            train, data.dev_fraction, data.dev_from, data.seed, data.split_version
+            train, data.dev_fraction, data.dev_from, data.seed, version, known
         )
         notes.append(note)
     if data.limit is not None and data.limit < len(train.sentences):
@@ -137,11 +149,16 @@ def file_stamp(path: Path) -> tuple[int, int]:
 
 def read_once(path: Path, options: ReadOptions) -> Corpus:
     """So that a sweep reads its files once."""
-    return _read(path, options, *file_stamp(path))
+    if path.is_fifo():  # a checksum would use it up
+        return read_corpus(path, options)
+    # Either file of a brat pair stands for both.
+    stem = Path(path.name.removesuffix(".gz")).stem
+    pair = (path.parent / f"{stem}{end}" for end in (".ann", ".txt", ".ann.gz", ".txt.gz"))
+    return _read(path, options, content_key(path, *filter(Path.is_file, pair)))
 
 
 @lru_cache(maxsize=8)
-def _read(path: Path, options: ReadOptions, *_stamp: int) -> Corpus:
+def _read(path: Path, options: ReadOptions, _content: str) -> Corpus:
     return read_corpus(path, options)
 
 

@@ -18,8 +18,11 @@ _LARGE_SHARE = 0.25  # of the file; with _LARGE_RUN texts or more, no topic expl
 _LARGE_RUN = 150
 
 
-def without_unannotated(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
-    """The texts that somebody has annotated, and notes on the others."""
+def without_unannotated(
+    examples: Sequence[Example], guess: bool
+) -> tuple[list[Example], list[str]]:
+    """The texts that are not marked as unannotated, and notes on the others. With `guess`, runs
+    of texts that merely look unannotated go too."""
     notes = []
     kept = [example for example in examples if example.annotated is not False]
     if marked := len(examples) - len(kept):
@@ -30,9 +33,16 @@ def without_unannotated(examples: Sequence[Example]) -> tuple[list[Example], lis
         return kept, notes
     dropped = {number for run in runs for number in run}
     lines = ", ".join(str(kept[run.start].line) for run in runs[:10]) + ", ..." * (len(runs) > 10)
+    if not guess:
+        note = (
+            f"{len(dropped)} text(s) in a row have no spans (from line {lines}) and count as "
+            "having no entities; remove them if they are not annotated yet"
+        )
+        return kept, [*notes, note]
     notes.append(
         f"left out {len(dropped)} text(s) that seem not to be annotated yet: too many in a row "
-        f"have no spans (from line {lines}); {KEEP_REMEDY}"
+        f"have no spans (from line {lines}). A dev split held out of this file lacks them too; "
+        f"{KEEP_REMEDY}"
     )
     return [example for number, example in enumerate(kept) if number not in dropped], notes
 

@@ -39,7 +39,7 @@ def difference(first: Evaluation, second: Evaluation) -> dict[str, Any]:
     # Only a comparison waits for SciPy.
     from ner_lightning.evaluation.significance import paired_difference
 
-    found = paired_difference(second.sentence_counts()[None], first.sentence_counts()[None])
+    found = paired_difference(second.unit_counts()[None], first.unit_counts()[None])
     return {"f1": found.value, "interval": [found.low, found.high], "within_noise": found.is_noise}
 
 
@@ -55,7 +55,7 @@ def describe_comparison(comparison: dict[str, Any]) -> str:
             f"F1 of {second} against {first}: "
             f"{100 * found['f1']:+.2f} [{low:+.2f}, {high:+.2f}] {verdict}"
         ),
-        f"The {LEVEL:.0%} interval is a paired bootstrap's over sentences; it cannot reflect the "
-        "luck of training.",
+        f"The {LEVEL:.0%} interval is a paired bootstrap's over sentences or texts; it cannot "
+        "reflect the luck of training.",
     ]
     return "\n".join(lines)

@@ -6,7 +6,8 @@ from itertools import chain
 
 import regex
 
-from ner_lightning.corpus.document import Corpus, wording
+from ner_lightning.corpus.document import Corpus
+from ner_lightning.corpus.fingerprints import fingerprint
 from ner_lightning.text.splitter import IDEOGRAPH
 
 _NEAR = 0.7  # the share of their words that two near-duplicates have in common (Jaccard)
@@ -17,7 +18,7 @@ _NUMBER = regex.compile(r"\d+")
 class KnownTexts:
     def __init__(self, corpora: Iterable[Corpus] = ()) -> None:
         """Of a corpus, both the documents and their sentences are known."""
-        self._wordings: set[int] = set()
+        self._fingerprints: set[int] = set()
         self._sizes: list[int] = []  # of each text's set of words
         self._texts_with: dict[str, list[int]] = defaultdict(list)
         for document in (document for corpus in corpora for document in corpus.documents):
@@ -26,15 +27,15 @@ class KnownTexts:
                 self.add(text)
 
     def add(self, text: str) -> None:
-        self._wordings.add(wording([text]))
+        self._fingerprints.add(fingerprint([text]))
         words = _words(text)
         for word in words:
             self._texts_with[word].append(len(self._sizes))
         self._sizes.append(len(words))
 
     def has(self, tokens: Iterable[str]) -> bool:
-        """The same text, however it is tokenised or cased."""
-        return wording(tokens) in self._wordings
+        """The same text, however it is tokenised, cased, punctuated or accented."""
+        return fingerprint(tokens) in self._fingerprints
 
     def has_similar(self, text: str) -> bool:
         if self.has([text]):

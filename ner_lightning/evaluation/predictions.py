@@ -14,6 +14,7 @@ from ner_lightning.evaluation.looser import looser_counts
 from ner_lightning.evaluation.mistakes import WORST, analyse, phrase_checksum
 from ner_lightning.evaluation.scores import Tally, entity_scores
 from ner_lightning.evaluation.type_map import TypeMap
+from ner_lightning.evaluation.units import sum_by_unit
 from ner_lightning.features.arrays import Array
 from ner_lightning.tagging.calibration import expected_calibration_error
 from ner_lightning.text.spans import Offsets, Span
@@ -100,17 +101,20 @@ class Evaluation:
         entries = [scores, errors["unseen"], errors["seen"], *scores["types"].values()]
         entries += [scores[name] for name in looser]
         counts = np.stack([*self._counts(list(scores["types"]), seen), *looser.values()])
-        for entry, own in zip(entries, resampled_f1(counts).T, strict=True):
+        for entry, own in zip(entries, resampled_f1(self._by_unit(counts)).T, strict=True):
             entry["f1_interval"] = interval(own)
 
         if self.seen_entities is None:
             errors |= {"seen": None, "unseen": None}
         return scores | {"calibration_error": self._calibration_error(), "errors": errors}
 
-    def sentence_counts(self) -> Array:
-        """(sentences, 3) correct, predicted and gold entities."""
-        pairs = zip((set(each.gold) for each in self.sentences), self.predicted, strict=True)
-        return np.array([(len(gold & {*spans}), len(spans), len(gold)) for gold, spans in pairs])
+    def unit_counts(self) -> Array:
+        """(units, 3) correct, predicted and gold entities: what F1's interval is drawn from."""
+        return self._by_unit(self._counts([], set())[0])
+
+    def _by_unit(self, counts: Array) -> Array:
+        tokens = (sentence.tokens for sentence in self.sentences)
+        return sum_by_unit(counts, tokens, [each.text for each in self.corpus.texts])
 
     def _calibration_error(self) -> float | None:
         if np.isnan(self.confidences).any():
@@ -129,6 +133,8 @@ class Evaluation:
             for column, spans in enumerate((set(gold).intersection(found), found, gold)):
                 for span in spans:
                     was_seen = phrase_checksum(sentence.phrase(span)) in seen
-                    for row in (0, 1 + was_seen, rows[span.label]):
-                        counts[row, number, column] += 1
+                    counts[0, number, column] += 1
+                    counts[1 + was_seen, number, column] += 1
+                    if types:
+                        counts[rows[span.label], number, column] += 1
         return counts

@@ -13,7 +13,7 @@ from ner_lightning.evaluation.plots import Points
 from ner_lightning.evaluation.scorecard import as_range
 from ner_lightning.evaluation.significance import Difference, paired_difference
 from ner_lightning.experiments.groups import Group, differing, group_runs
-from ner_lightning.experiments.trials import ScoredSentences
+from ner_lightning.experiments.trials import ScoredUnits
 from ner_lightning.features.arrays import Array
 from ner_lightning.training.folder import Run
 
@@ -104,8 +104,8 @@ class Comparison:
     def notes(self) -> list[str]:
         notes = [
             f"Ranked by dev F1; ± is the standard deviation over seeds. Brackets hold "
-            f"{LEVEL:.0%} bootstrap intervals over sentences; a difference's is paired, and "
-            "over seeds too."
+            f"{LEVEL:.0%} bootstrap intervals over sentences or texts; a difference's is paired, "
+            "and over seeds too."
         ]
         if (folds := len(next(iter(self.baseline.trials.values())).runs)) > 1:
             notes.append(f"Dev scores pool {folds} folds.")
@@ -143,7 +143,7 @@ class Comparison:
 
 
 def _dev_counts(group: Group) -> Array:
-    """(seeds, sentences, 3)"""
+    """(seeds, units, 3)"""
     return np.stack([trial.dev.counts for trial in group.trials.values()])
 
 
@@ -151,7 +151,7 @@ def _interval(group: Group, split: str) -> list[float] | None:
     """Of the mean F1 of the group's runs, over the choice of sentences."""
     if split == "dev":
         return interval(resampled_f1(_dev_counts(group)).mean(1))
-    runs = [ScoredSentences.of(run, split) for run in group.runs if split in run.metrics]
+    runs = [ScoredUnits.of(run, split) for run in group.runs if split in run.metrics]
     if len({each.data for each in runs}) != 1:
         return None
     return interval(resampled_f1(np.stack([each.counts for each in runs])).mean(1))

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError, describe
@@ -17,6 +17,9 @@ from ner_lightning.settings.parsing import as_plain, flatten, parse
 from ner_lightning.settings.run import Settings
 from ner_lightning.training.cluster import is_first_rank
 from ner_lightning.training.folder import Run
+
+if TYPE_CHECKING:
+    from ner_lightning.corpus.splits import Splits
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
 _RESUMABLE = (*PATHS, "threads", "trainer.accelerator", "trainer.enable_progress_bar")
@@ -79,6 +82,8 @@ def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> Run:
                 "a sweep cannot use DDP, since each process would replay it; give each job one "
                 "device (hydra/launcher=joblib runs them side by side), or run each job without -m"
             )
+        if "data.split_version" not in typed_keys(overrides):
+            settings = _as_begun(settings, path)
         # A job that never started may have had its settings mended since.
         started = run.config_file.is_file() and (run.model.exists() or not run.failure)
         if started and run.is_format_1 and run.overrides == list(overrides):
@@ -98,6 +103,16 @@ def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> Run:
         details = "" if isinstance(error, NerError) else traceback.format_exc()
         write_file(run.failure_file, f"{describe(error)}\n{details}")
         return run
+
+
+def _as_begun(settings: Settings, path: Path) -> Settings:
+    """With `data.split_version=2`, if a run of this job began when that was the default."""
+    older = replace(settings, data=replace(settings.data, split_version=2))
+    plain = as_plain(older)
+    for run in Run(path), Run(path.with_name(f"{path.name}-{folders.checksum(plain)}")):
+        if run.config_file.is_file() and run.model.exists() and run.config == plain:
+            return older
+    return settings
 
 
 def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> Run:
@@ -123,7 +138,9 @@ def _stored_settings(run: Run, changes: Config) -> Settings:
     return parse(Settings, config)
 
 
-def _train(settings: Settings, run: Run, callbacks: Sequence[Any] = ()) -> Run:
+def _train(
+    settings: Settings, run: Run, callbacks: Sequence[Any] = (), splits: "Splits | None" = None
+) -> Run:
     writes = is_first_rank(settings.trainer.distributed)
     if run.finished:
         if writes:
@@ -138,21 +155,24 @@ def _train(settings: Settings, run: Run, callbacks: Sequence[Any] = ()) -> Run:
         with folders.locked(run):
             run.failure_file.unlink(missing_ok=True)
             if settings.data.unlabelled and not settings.teacher:
-                settings = replace(settings, teacher=str(_train_teacher(settings, run).path))
-            train(settings, run, callbacks)
+                teacher, splits = _train_teacher(settings, run)
+                settings = replace(settings, teacher=str(teacher.path))
+            train(settings, run, callbacks, splits)
     except (KeyboardInterrupt, SystemExit):  # Lightning turns both signals into SystemExit
         raise Stopped(run, writes) from None
     return Run(run.path)
 
 
-def _train_teacher(student: Settings, run: Run) -> Run:
-    """A `model=pretrained` on the student's splits, as a run inside the student's folder."""
+def _train_teacher(student: Settings, run: Run) -> tuple[Run, "Splits"]:
+    """A `model=pretrained` as a run inside the student's folder, and the splits that both use."""
     from ner_lightning.corpus.unlabelled import read_unlabelled
+    from ner_lightning.training.earlier_models import EarlierModels
 
     if student.trainer.distributed:
         raise NerError("several devices need a trained teacher; train one, and set teacher=RUN")
     for file in student.data.unlabelled_files:  # a fault in it should not wait for the teacher
         read_unlabelled(Path(file), student.data.encoding)
+    splits = EarlierModels.of(student.init_from).splits(student.data, bool(student.init_from))
     overrides = ["model=pretrained", f"seed={student.seed}"]
     preset = complete(compose(overrides), ())
     batches = {"batch_size": preset.data.batch_size, "auto_batch": preset.data.auto_batch}
@@ -165,4 +185,4 @@ def _train_teacher(student: Settings, run: Run) -> Run:
     )
     teacher = Run(run.teacher)
     folders.record_settings(teacher, settings, overrides)
-    return _train(settings, teacher)
+    return _train(settings, teacher, splits=splits), splits

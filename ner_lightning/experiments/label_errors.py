@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ner_lightning.corpus.document import Corpus, Sentence
-from ner_lightning.corpus.splits import load_splits, read_once, read_options
+from ner_lightning.corpus.splits import read_once, read_options
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.disputes import Dispute, find_disputes
 from ner_lightning.evaluation.scorecard import SIDES, marked
 from ner_lightning.experiments.labelled_files import data_settings, training_files
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.text.display import printable
+from ner_lightning.training.earlier_models import EarlierModels
 from ner_lightning.training.folder import Run
 
 _CONTEXT = 6  # tokens shown on each side
@@ -40,14 +41,16 @@ def likely_errors(folds: Sequence[Run], count: int, device: str = "cpu") -> list
     disputes: list[Dispute] = []
     for run in folds:
         data = data_settings(run)
-        held_out = load_splits(data, continuing=bool(run.config["init_from"])).dev
+        source, teacher = run.config["init_from"], run.config["teacher"]
+        earlier = EarlierModels.of(source, teacher) if data.split_version > 2 else EarlierModels()
+        held_out = earlier.splits(data, continuing=bool(source)).dev
         if held_out is None or held_out.fingerprint != run.metrics["dev_data"]:
             files = ", ".join(map(str, training_files(data)))
             raise NerError(f"{files} has changed since {run.shown} was trained; train a new sweep")
         disputes += find_disputes(SavedModel.load(run.path), held_out, device)
     disputes.sort(key=lambda dispute: (-dispute.sureness, dispute.sentence.line))
 
-    corpora = [read_once(file, read_options(data)) for file in training_files(data)]
+    corpora = [read_once(file, read_options(data, training=True)) for file in training_files(data)]
     return [
         {
             "file": _file_of(each.sentence, corpora),

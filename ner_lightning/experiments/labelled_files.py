@@ -28,12 +28,12 @@ def labelled_corpora(path: str | Path) -> tuple[list[Corpus], list[str]]:
         return [], [f"{path} does not say which files it was trained on"]
     try:
         data = replace(data_settings(run), download=None)
-        files = dict.fromkeys([*training_files(data), *find_files(data).values()])
-        options = read_options(data)
+        files = dict.fromkeys(find_files(data).values(), read_options(data))
+        files |= dict.fromkeys(training_files(data), read_options(data, training=True))
     except NerError as error:
         return [], [str(error).partition(";")[0]]
     corpora, problems = [], []
-    for file in files:
+    for file, options in files.items():
         try:
             corpora.append(read_once(file, options))
         except NerError as error:

@@ -60,7 +60,7 @@ class DataSettings:
     fold: Count | None
     folds: Annotated[int, Rule("a whole number from 2", lambda value: value >= 2)]
     seed: Seed
-    split_version: Annotated[int, one_of(1, 2)]
+    split_version: Annotated[int, one_of(1, 2, 3)]
     limit: Positive | None
     recase: Recase
     batch_size: Annotated[int | str, or_auto(POSITIVE)]

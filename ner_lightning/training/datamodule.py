@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,7 +13,8 @@ from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from ner_lightning.corpus.alignment import split_like_tagging
-from ner_lightning.corpus.splits import load_splits
+from ner_lightning.corpus.fingerprints import corpus_fingerprints
+from ner_lightning.corpus.splits import Splits
 from ner_lightning.errors import NerError
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.batch import Batch
@@ -23,6 +25,7 @@ from ner_lightning.settings.run import Settings
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.training.batches import EncodedSplit
+from ner_lightning.training.earlier_models import EarlierModels
 from ner_lightning.training.initial_model import initial_model, learn_splitter
 from ner_lightning.training.training_corpus import continued_splits, training_corpus
 
@@ -49,11 +52,15 @@ class NerDataModule(LightningDataModule):
     types, vocabularies and splitter. That happens here and not in `setup`, because the sizes of
     the network's layers depend on it."""
 
-    def __init__(self, settings: Settings, resumed: SavedModel | None = None) -> None:
-        """`resumed` is the model of a stopped run, whose checkpoint needs its vocabularies."""
+    def __init__(
+        self, settings: Settings, resumed: SavedModel | None = None, splits: Splits | None = None
+    ) -> None:
+        """`resumed` is the model of a stopped run, whose checkpoint needs its vocabularies.
+        `splits` are given where a run shares them with the teacher that it trains."""
         super().__init__()
         self.seed, self.is_fold = settings.seed, settings.data.fold is not None
-        self.splits = load_splits(settings.data, continuing=bool(settings.init_from))
+        earlier = EarlierModels.of(settings.init_from, settings.teacher)
+        self.splits = splits or earlier.splits(settings.data, continuing=bool(settings.init_from))
         self.source = SavedModel.load(settings.init_from) if settings.init_from else None
         if self.source:
             self.splits = continued_splits(settings, self.splits, self.source)
@@ -68,6 +75,10 @@ class NerDataModule(LightningDataModule):
         train = training_corpus(settings, self.splits, splitter, self.source, self.teacher)
         self._taught = train.fingerprint if self.teacher else ""
         self.model = initial_model(settings, train, splitter, self.source, resumed)
+        # The file's own sentences too, since the model's splitter may have found others.
+        trained_on = earlier.fingerprints | corpus_fingerprints(self.splits.train)
+        trained_on |= corpus_fingerprints(train)
+        self.model = replace(self.model, trained_on=np.array(sorted(trained_on), np.uint64))
         self.train = EncodedSplit(train, self.model, True, casings(settings.data.recase))
 
         sentences, auto = len(train.sentences), settings.data.auto_batch

@@ -39,6 +39,7 @@ def export_and_score(run: Run, data: NerDataModule, summary: dict[str, Any], dev
         _write_predictions(run, name, result)
         if result.corpus.tagged:
             metrics[name] = result.scores()
+            write_file(run.counts(name), json.dumps(result.unit_counts().tolist()))
             print(f"\n{name}: token accuracy {metrics[name]['accuracy']:.4f}")
             print(as_text(tables(metrics[name])["Entities"]))
     has_gold = any(scores["gold"] for scores in metrics.values())

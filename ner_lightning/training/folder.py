@@ -34,6 +34,10 @@ class Run:
     def predictions(self, split: str) -> Path:
         return self.path / "predictions" / f"{split}.conll"
 
+    def counts(self, split: str) -> Path:
+        """Correct, predicted and gold entities for each unit that an interval resamples."""
+        return self.path / "predictions" / f"{split}-counts.json"
+
     @property
     def shown(self) -> str:
         """The path as a user would type it."""

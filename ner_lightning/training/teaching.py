@@ -1,14 +1,16 @@
 """Labels that come from a model: a teacher's on unlabelled text, or a continued model's own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ner_lightning.corpus.alignment import as_texts, cut_at_gold
-from ner_lightning.corpus.document import Corpus, Document, wording
-from ner_lightning.corpus.holdout import select
+from ner_lightning.corpus.document import Corpus, Document
+from ner_lightning.corpus.fingerprints import fingerprint
+from ner_lightning.corpus.holdout import key_of_version_2, select
+from ner_lightning.corpus.overlap import overlapping
 from ner_lightning.corpus.splits import Splits
 from ner_lightning.corpus.unlabelled import read_unlabelled
 from ner_lightning.errors import NerError
@@ -65,36 +67,39 @@ def taught_corpus(
             f"the teacher has none of the training split's types, but {', '.join(teacher.types)}; "
             "choose another teacher"
         )
-    labelled = _wordings(splits, splitter)
+    unlabelled_part = _leaving_out(splits, splitter, data.split_version)
     documents: list[Document] = []
     for file in data.unlabelled_files:
-        corpus = _without(read_unlabelled(Path(file), data.encoding), labelled)
+        corpus = unlabelled_part(read_unlabelled(Path(file), data.encoding))
         corpus = as_texts(corpus) if splitter.marks_spaces else corpus
         corpus = cut_at_gold(with_predictions(corpus, teacher, types), splitter)
         # The student's splitter may find other sentences than the reader's did.
-        documents += _without(replace(corpus, texts=()), labelled).documents
+        documents += unlabelled_part(replace(corpus, texts=())).documents
     if not documents:
         raise NerError("data.unlabelled holds only sentences of train, dev and test; give others")
     return Corpus("data.unlabelled", documents).not_labelling(untaught)
 
 
-def _wordings(splits: Splits, splitter: Splitter) -> set[int]:
-    found: set[int] = set()
+def _leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
+    """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
+    key = fingerprint if version > 2 else key_of_version_2
+    labelled, held_out = [], []
     for name, corpus in splits.named().items():
-        found.update(wording([each.text]) for each in corpus.texts)
-        for sentence in corpus.sentences:
-            found.add(wording(sentence.tokens))
-            if name != "train":  # as raw text, it may be taken for several sentences
-                found.update(map(wording, splitter.split(" ".join(sentence.tokens))))
-    return found
+        sentences = [" ".join(sentence.tokens) for sentence in corpus.sentences]
+        labelled += [*sentences, *(each.text for each in corpus.texts)]
+        if name != "train":  # as raw text, one may be taken for several sentences
+            parts = (part for sentence in sentences for part in splitter.split(sentence))
+            held_out += [*sentences, *map("".join, parts)]
+    keys = {key([text]) for text in (*labelled, *held_out)}
 
+    def without(corpus: Corpus) -> Corpus:
+        is_copy: list[bool] = []
+        for document in corpus.documents:
+            whole = key(token for sentence in document for token in sentence.tokens)
+            is_copy += [whole in keys or key(sentence.tokens) in keys for sentence in document]
+        kept = {number for number, copied in enumerate(is_copy) if not copied}
+        if version > 2:
+            kept -= overlapping([" ".join(each.tokens) for each in corpus.sentences], held_out)
+        return select(corpus, kept)
 
-def _without(corpus: Corpus, wordings: Collection[int]) -> Corpus:
-    kept, number = set(), 0
-    for document in corpus.documents:
-        whole = wording(token for sentence in document for token in sentence.tokens)
-        for sentence in document:
-            if whole not in wordings and wording(sentence.tokens) not in wordings:
-                kept.add(number)
-            number += 1
-    return select(corpus, kept)
+    return without

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
+from ner_lightning.corpus.splits import Splits
 from ner_lightning.errors import NerError
 from ner_lightning.model.cpu import auto_threads, training_threads
 from ner_lightning.settings.run import Settings
@@ -22,11 +23,13 @@ from ner_lightning.training.trainer import build_trainer
 
 
 @borrowed_process()
-def train(settings: Settings, run: Run, callbacks: Sequence[Callback] = ()) -> None:
+def train(
+    settings: Settings, run: Run, callbacks: Sequence[Callback] = (), splits: Splits | None = None
+) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
     resuming = run.checkpoint.exists()
-    data = NerDataModule(settings, SavedModel.load(run.model) if resuming else None)
+    data = NerDataModule(settings, SavedModel.load(run.model) if resuming else None, splits)
     if resuming:
         require_same_data(run, data.fingerprint)
     module = NerModule(settings, data)
