@@ -1,7 +1,7 @@
 """From the `data` settings to train, dev and test corpora."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 

@@ -185,4 +185,4 @@ def _train_teacher(student: Settings, run: Run) -> tuple[Run, "Splits"]:
     )
     teacher = Run(run.teacher)
     folders.record_settings(teacher, settings, overrides)
-    return _train(settings, teacher, splits=splits), splits
+    return _train(settings, teacher, splits=replace(splits, notes=[])), splits

@@ -142,7 +142,7 @@ def finished(count, rate, seed=0):
     ],
 )
 def test_an_unfinished_project_loses_its_untouched_texts(has_span, kept):
-    corpus = read(doccano(has_span))
+    corpus = read(doccano(has_span), guess_unannotated=True)
     assert len(corpus.documents) == kept
     assert f"left out {len(has_span) - kept} text(s)" in corpus.notes[0]
     assert "data.keep_unannotated" in corpus.notes[0]
@@ -152,17 +152,20 @@ def test_an_unfinished_project_loses_its_untouched_texts(has_span, kept):
 @pytest.mark.parametrize("rate", [0.01, 0.05, 0.3, 0.8])
 def test_a_finished_corpus_loses_nothing_however_rare_its_entities(rate):
     for seed in range(10):
-        assert len(read(doccano(finished(400, rate, seed)[1:-1])).documents) == 398
+        assert (
+            len(read(doccano(finished(400, rate, seed)[1:-1]), guess_unannotated=True).documents)
+            == 398
+        )
 
 
 def test_topics_without_entities_are_not_taken_for_unfinished_work():
     has_span = [each for run in (40, 3, 25, 8, 15, 1) for each in [True] * 60 + [False] * run]
-    assert len(read(doccano(has_span)).documents) == len(has_span)
+    assert len(read(doccano(has_span), guess_unannotated=True).documents) == len(has_span)
 
 
 def test_texts_marked_as_finished_stay_in_any_run():
     records = [each | {"answer": "accept"} for each in doccano([True] * 20 + [False] * 80)]
-    assert len(read(records).documents) == 100
+    assert len(read(records, guess_unannotated=True).documents) == 100
 
 
 def span(start, end, label, **more):
