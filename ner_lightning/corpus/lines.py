@@ -81,14 +81,16 @@ def decode_lines(
         raise NerError(f"{encoding!r} is not a text encoding; try utf-8 or cp1252") from None
     # A one-byte encoding reads any bytes, so it would garble a UTF-8 file without an error.
     may_be_utf8, utf8_lines = codecs.lookup(encoding).name.startswith(_ONE_BYTE_CODECS), []
-    number = 0
+    number, has_utf8 = 0, False
     try:
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise bad_line(source, number, f"over {MAX_LINE:,} characters; split the line")
             if "\0" in line:
                 # In UTF-16 every line has them, from the first on.
-                mend = f"if the file is text, {remedy}" if number == 1 else "delete it"
+                mend = (
+                    f"if the file is text, {remedy}" if _may_be_wide(line, number) else "delete it"
+                )
                 raise bad_line(source, number, f"a NUL character; {mend}")
             if not line.isascii():
                 if may_be_utf8 := may_be_utf8 and _is_utf8(line, encoding):
@@ -99,7 +101,9 @@ def decode_lines(
                     problem = "an emoji or rare letter is written as UTF-16 surrogate halves"
                     raise bad_line(source, number, f"{problem}; join them or delete them")
                 if SURROGATE.search(line):
-                    raise bad_line(source, number, f"not {encoding} text; {remedy}")
+                    mend = "other lines are, so type this one again" if has_utf8 else remedy
+                    raise bad_line(source, number, f"not {encoding} text; {mend}")
+                has_utf8 = codec == "utf-8-sig"
             yield line if keep_ends else line.rstrip("\r\n")
     except UnicodeError:
         raise bad_line(source, number + 1, f"not {encoding} text; {remedy}") from None
@@ -107,6 +111,10 @@ def decode_lines(
         problem = f"the file is UTF-8, which {encoding} would garble"
         remedy = "set data.encoding=utf-8 or --encoding utf-8"
         raise bad_line(source, utf8_lines[0], f"{problem}; {remedy}")
+
+
+def _may_be_wide(line: str, number: int) -> bool:
+    return number == 1 and (line.count("\0") > 1 or not line.isascii())
 
 
 def _is_utf8(line: str, encoding: str) -> bool:

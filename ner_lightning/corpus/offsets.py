@@ -4,11 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-import regex
-
 from ner_lightning.corpus.bad_records import BadRecordError
 from ner_lightning.corpus.examples import Convention, Example, WrittenSpan
 from ner_lightning.errors import quote
+from ner_lightning.text.normalisation import plain_word, without_invisibles
 from ner_lightning.text.spans import AnnotatedText, Doubt, Offsets, Span
 
 TRAITS = {
@@ -19,11 +18,6 @@ TRAITS = {
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")  # emoji and rare letters
 _MISCOUNTED = re.compile(f"{_TWO_UNITS.pattern}|\r\n")
-# Not white space, nor a format character such as a soft hyphen or a direction mark. Unicode's tags
-# are format characters too, but they end a flag's emoji.
-_VISIBLE = r"[^\s\x1c-\x1f\p{Cf}]"
-_FIRST_VISIBLE = regex.compile(_VISIBLE)
-_LAST_VISIBLE = regex.compile(rf"(?r){_VISIBLE}|[\U000e0020-\U000e007f]")
 
 
 def spelled(convention: Convention) -> str:
@@ -110,17 +104,30 @@ def _checked(source: str, text: str, span: WrittenSpan, start: int, end: int) ->
         problem = f"is empty or not within the {len(text)} characters of {quote(text)}"
     elif span.quoted is not None and not is_quote_of(span.quoted, covered):
         problem = f"covers {quote(covered)}, not {quote(span.quoted)}"
-    elif (first := _FIRST_VISIBLE.search(covered)) and (last := _LAST_VISIBLE.search(covered)):
-        return Span(start + first.start(), start + last.end(), span.label)
-    else:
+    elif _is_blank(covered):
         problem = "holds only white space or invisible characters"
+    else:
+        while _is_blank(text[start]):
+            start += 1
+        # A joiner after a letter of Persian or Malayalam is spelling, and stays in its token.
+        while _is_blank(text[end - 1]) and not _ends_in_joiner(text[end - 2 : end]):
+            end -= 1
+        return Span(start, end, span.label)
     raise BadRecordError(source, span.line, f"span {quote(list(span[:3]))} {problem}; mend it")
+
+
+def _is_blank(text: str) -> bool:
+    return not without_invisibles(text).strip()
+
+
+def _ends_in_joiner(pair: str) -> bool:
+    return pair.endswith(("\u200c", "\u200d")) and not _is_blank(pair) and plain_word(pair) == pair
 
 
 def _cover(text: str, tokens: Offsets) -> bool:
     reached = 0
     for start, end in tokens:
-        if not reached <= start < end <= len(text) or _FIRST_VISIBLE.search(text, reached, start):
+        if not reached <= start < end <= len(text) or not _is_blank(text[reached:start]):
             return False
         reached = end
-    return not _FIRST_VISIBLE.search(text, reached)
+    return _is_blank(text[reached:])

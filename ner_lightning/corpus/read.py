@@ -44,7 +44,8 @@ def read_source(source: Source) -> Corpus:
             raise bad.refusal(can_skip=False) from None
         raise
     if bad and not skips:
-        raise bad.refusal(can_skip=bool(corpus.documents))
+        # Commands that read only the texts have no such flag.
+        raise bad.refusal(can_skip=bool(corpus.documents) and source.options.tag_column != "none")
     if bad:
         corpus = replace(corpus, notes=[*corpus.notes, bad.note(source.name)])
     if not corpus.documents:

@@ -16,7 +16,7 @@ from typing import Any
 from ner_lightning.corpus.alignment import as_sentences, offsets_at_gold
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.lines import read_lines
-from ner_lightning.corpus.options import ReadOptions, setting
+from ner_lightning.corpus.options import ReadOptions
 from ner_lightning.corpus.read import read_corpus, require_tags, stream_table
 from ner_lightning.errors import NerError, bad_line
 from ner_lightning.text.schemes import PREFIXED
@@ -24,6 +24,7 @@ from ner_lightning.text.spans import AnnotatedText, Offsets, Span, outermost
 from ner_lightning.text.splitter import Splitter
 
 _WORD = re.compile(r"\S+")
+_ADVICE_FOR_GOLD = re.compile(r"\. data\.skip_bad_records.*|; [^;]*data\.token_column=[^;]*")
 _HEAD = 300  # lines that a file's kind is judged on
 
 
@@ -58,8 +59,11 @@ def read_predictions(path: str, options: ReadOptions) -> Predictions:
     try:
         corpus = read_corpus(path, options)
     except NerError as error:  # the flags that its remedy names are the gold's
-        message = str(error).replace(setting("tag_column"), "--predicted-column")
-        raise NerError(message.replace(setting("offsets"), "--predicted-offsets")) from error
+        message = re.sub(
+            r"data\.tag_column(=.+?)? or --tag-column", "--predicted-column", str(error)
+        )
+        message = re.sub(r"data\.offsets(=\S+)? or --offsets", "--predicted-offsets", message)
+        raise NerError(_ADVICE_FOR_GOLD.sub("", message)) from error
     if not corpus.tagged:
         remedy = "say which column or key holds them with --predicted-column"
         raise NerError(f"{corpus.source}: no predictions found ({corpus.format}); {remedy}")

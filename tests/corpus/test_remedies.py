@@ -22,7 +22,9 @@ FILES = [
     b"Bo B-PER\nNew York B-LOC\nleft O\n",
     b"Bo\nleft\n",
     b"Bo B-PER\nle\0ft O\n",
+    b"B\0o B-PER\n",
     "Bo B-PER\n".encode("utf-16"),
+    "Åse B-PER\n".encode() + b"\xc3 O\n",
 ]
 # Where a message leaves the value to the user, one of these must do.
 OPEN_VALUES = {
@@ -55,3 +57,11 @@ def test_advised_flags_work(content):
     assert message
     for ways in advice(message):
         assert not all(refusal(*flags) for flags in ways), message
+
+
+@pytest.mark.parametrize("content", FILES, ids=lambda content: repr(content[:40]))
+def test_predictions_are_not_told_of_the_golds_flags(content):
+    Path("gold").write_text("Bo B-PER\nleft O\n")
+    Path("file").write_bytes(content)
+    flags = set(re.findall(r"--[a-z-]+", ner("score", "gold", "file").stderr))
+    assert flags <= {"--encoding", "--labels", "--map", "--predicted-column", "--predicted-offsets"}

@@ -76,9 +76,18 @@ def test_invisible_characters_are_no_part_of_a_spans_edge(mark):
     assert corpus.sentences[0].spans == [(0, 1, "LOC")]
 
 
-def test_a_flag_keeps_its_tags():
-    flag = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
-    assert phrases(read([{"text": flag, "label": [[0, 7, "X"]]}], offsets="code-points")) == [flag]
+@pytest.mark.parametrize(
+    "name", ["\U0001f3f4\U000e0067\U000e0062\U000e007f", "അവന്\u200d", "کتاب\u200c"]
+)
+def test_invisible_characters_that_are_spelling_stay(name):
+    corpus = read([export(["a ", name, " b"], [name])], offsets="code-points")
+    assert phrases(corpus) == [name]
+    assert not corpus.notes
+
+
+def test_a_sentence_id_in_full_width_is_the_same_id():
+    Path("a").write_text("sentence,word,tag\n\uff11,Bo,B-PER\n1,left,O\n2,Li,B-PER\n", "utf-8")
+    assert [each.tokens for each in read_corpus("a").sentences] == [["Bo", "left"], ["Li"]]
 
 
 @pytest.mark.parametrize(

@@ -109,13 +109,14 @@ def read_character_spans(
 def _name_the_text(records: list[dict[str, Any]]) -> str:
     """The setting for the key that holds the longest text in records that all have it."""
     inner = [each["data"] if isinstance(each.get("data"), dict) else each for each in records]
+    has_tags = any(plain_name(key) in TAG_NAMES for key in inner[0])
 
     def is_text(value: Any) -> bool:
         is_tokens = isinstance(value, list) and set(map(type, value)) == {str} and "O" not in value
-        return isinstance(value, str) or is_tokens
+        return isinstance(value, str) or (is_tokens and has_tags)
 
     keys = [key for key in inner[0] if all(is_text(each.get(key)) for each in inner)]
-    keys = [key for key in keys if plain_name(key) not in TAG_NAMES]
+    keys = [key for key in keys if key.isprintable() and plain_name(key) not in TAG_NAMES]
     if not keys:
         return ""
     key = max(keys, key=lambda key: sum(len(str(each[key])) for each in inner))

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -167,8 +168,9 @@ def read_rows(
             yield from finished()
             document_id, starts_document = cells[layout.document], True
         if sentence_at is not None and cells[sentence_at].strip() not in ("", sentence_id):
-            yield from finished()
-            sentence_id = cells[sentence_at].strip()
+            above, sentence_id = sentence_id, cells[sentence_at].strip()
+            if unicodedata.normalize("NFKC", above) != unicodedata.normalize("NFKC", sentence_id):
+                yield from finished()
         if after_bad_row and sentence_at is not None:
             # That row's id is unknown, so it may have begun this sentence.
             is_bad, after_bad_row = True, False
