@@ -64,11 +64,10 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
     traits = [trait for trait in TRAITS if any(trait in own for own in matter)]
     spans = [span for example in examples for span in example.spans]
     as_written = [reading for example in examples for reading in _read(example, frozenset())]
-    if sum(reading.bad_edges > 0 for reading in as_written) < _SHORT_SHARE * len(spans):
+    misfits = sum(reading.bad_edges > 0 for reading in as_written)
+    if misfits < _SHORT_SHARE * len(spans):
         traits.remove("inclusive")  # most spans fit as they are
     if not traits:
-        if any(reading.bad_edges for reading in as_written):
-            _refuse_guesses(source, examples, frozenset())
         return frozenset(), []
     # Simpler conventions come first, and so win a tie.
     conventions = [frozenset(c) for n in range(len(traits) + 1) for c in combinations(traits, n)]
@@ -82,7 +81,8 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
 
     # Traits can hide each other, so each is tried beside the likeliest choice of the others.
     likeliest = min(conventions, key=lambda c: sum(each.bad_edges for each in readings[c]))
-    _refuse_guesses(source, examples, likeliest)
+    if misfits > len(spans) / 2:
+        _refuse_guesses(source, examples, likeliest)
     chosen, notes = set(), []
     for trait in traits:
         evidence = _weigh(spans, readings[likeliest - {trait}], readings[likeliest | {trait}])

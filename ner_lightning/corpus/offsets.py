@@ -104,6 +104,8 @@ def _checked(source: str, text: str, span: WrittenSpan, start: int, end: int) ->
         problem = f"is empty or not within the {len(text)} characters of {quote(text)}"
     elif span.quoted is not None and not is_quote_of(span.quoted, covered):
         problem = f"covers {quote(covered)}, not {quote(span.quoted)}"
+    elif covered[0].isalnum() and covered[-1].isalnum():
+        return Span(start, end, span.label)
     elif _is_blank(covered):
         problem = "holds only white space or invisible characters"
     else:

@@ -12,6 +12,7 @@ from ner_lightning.corpus.formats.dialects import SPAN_LIST_KEYS, are_readable_s
 from ner_lightning.corpus.layout import Layout, plain_name
 from ner_lightning.corpus.options import setting
 from ner_lightning.corpus.source import UnknownFormatError
+from ner_lightning.corpus.unreviewed import MARK
 from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.text.schemes import PREFIXED
 
@@ -36,6 +37,8 @@ def refuse_labelled_records(
 ) -> None:
     """In a tagged `corpus` the usual keys held no entities; only the others are new."""
     for line, record in records:
+        if corpus.tagged and (MARK in record or record.get("predictions")):
+            continue  # a model found nothing; the record may have brought older labels along
         for key, value in record.items():
             if corpus.tagged and key.casefold() in (*SPAN_LIST_KEYS, *_TOOL_KEYS):
                 continue

@@ -205,3 +205,9 @@ def test_fields_stay_with_their_text_when_others_are_left_out():
     Path("a.json").write_text(json.dumps(tasks))
     output = ner("convert", "a.json", "--to", "doccano").stdout
     assert [json.loads(line)["n"] for line in output.splitlines()] == [1, 3]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_older_labels_among_the_fields_are_not_read_back(tool):
+    task = (AnnotatedText("Bo", []), [], {"label": [[0, 2, "PER"]]})
+    assert texts_in("".join(write_preannotations([task], tool))) == [("Bo", [])]
