@@ -23,9 +23,13 @@ def overlapping(sentences: Sequence[str], held_out: Iterable[str]) -> set[int]:
     text = b"".join(part for own in parts for part in own)
     breaks = {0, *accumulate(len(part) for own in parts for part in own)}
     ends = list(accumulate(sum(map(len, own)) for own in parts))
+    matches = list(_long_matches(text, wanted))
+    breaks.update(*matches)  # where a held-out sentence begins or ends, another may
     found: set[int] = set()
-    for start, end in (*_long_matches(text, wanted), *_short_matches(text, wanted, breaks)):
-        found.update(range(bisect_right(ends, start), bisect_left(ends, end) + 1))
+    for start, end in (*matches, *_short_matches(text, wanted, breaks)):
+        # A closing full stop on a line of its own goes too.
+        after = max(bisect_left(ends, end) + 1, bisect_right(ends, end))
+        found.update(range(bisect_right(ends, start), after))
     return found
 
 

@@ -26,7 +26,7 @@ def sum_by_unit(counts: Array, sentences: Iterable[Iterable[str]], texts: Sequen
     starts = np.cumsum([0, *(len(reduced("".join(tokens))) for tokens in sentences)])[:-1]
     units = np.searchsorted(np.cumsum(sizes)[:-1], starts, side="right")
     summed = np.zeros((*counts.shape[:-2], len(sizes), 3), counts.dtype)
-    np.add.at(summed, (..., units, slice(None)), counts)
+    np.add.at(summed.swapaxes(0, -2), units, counts.swapaxes(0, -2))
     return summed
 
 

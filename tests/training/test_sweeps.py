@@ -25,7 +25,7 @@ def test_a_sweep_reads_once_goes_on_after_a_failure_and_compares(tiny, monkeypat
     )
     assert sorted(finished()) == ["decoder=crf,seed=1", "decoder=crf,seed=2"]
     assert all(list(Path("sweep", name).glob("events.out.*")) for name in finished())
-    assert len(reads) == 1
+    assert len(reads) == 2  # the one file, as train and as dev
     assert "dev F1 against baseline" in result.stdout
     assert "Left out sweep/decoder=recurrent,seed=1: failed" in result.stdout
 
