@@ -11,14 +11,16 @@ import argparse
 import sys
 from itertools import islice
 
-from ner_lightning.cli.reading import add_reading_flags, read_options
+from ner_lightning.cli.text_input import add_text_flags, read_documents
 from ner_lightning.corpus.preannotations import TOOLS
 from ner_lightning.errors import NerError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
-    parser.add_argument("files", nargs="*", metavar="TEXT", help="default: standard input")
+    parser.add_argument(
+        "files", nargs="*", default=["-"], metavar="TEXT", help="default: standard input"
+    )
     parser.add_argument("--count", type=int, default=50, help="texts to choose (default: 50)")
     parser.add_argument("--to", choices=("jsonl", *TOOLS), default="jsonl")
     parser.add_argument(
@@ -28,15 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a labelled file whose texts are left out too; repeat for more",
     )
-    parser.add_argument(
-        "--input",
-        choices=("lines", "document", "jsonl", "columns", "corpus"),
-        help="as for ner tag",
-    )
-    parser.add_argument("--field", default="text", help="the JSON field with the text")
-    parser.add_argument("--into", default="entities", help="the JSON field to write entities to")
+    add_text_flags(parser)
     parser.add_argument("--device", default="cpu", help="such as cuda")
-    add_reading_flags(parser, tags=False)
 
 
 def run(flags: argparse.Namespace) -> None:
@@ -45,7 +40,6 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.evaluation.known_texts import KnownTexts
     from ner_lightning.evaluation.suggestions import suggest
     from ner_lightning.experiments.labelled_files import labelled_corpora
-    from ner_lightning.tagging.inputs import Fields, read_items
     from ner_lightning.tagging.outputs import write_items
     from ner_lightning.tagging.tagger import Tagger
     from ner_lightning.text.display import printable
@@ -57,8 +51,7 @@ def run(flags: argparse.Namespace) -> None:
     as_training = ReadOptions(flags.encoding, guess_unannotated=True)
     labelled += [read_corpus(file, as_training) for file in flags.exclude]
 
-    fields, splitter = Fields(flags.field, flags.into), tagger.model.splitter
-    documents = read_items(flags.files or ["-"], flags.input, fields, read_options(flags), splitter)
+    documents = read_documents(flags, tagger.model.splitter)
     pool = [item for document in documents for item in document]
     ranked = suggest(tagger.model, pool, KnownTexts(labelled), flags.device)
     chosen = list(islice(ranked, flags.count))

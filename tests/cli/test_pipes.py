@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning.tagging.backlog import Backlog
+from ner_lightning.cli.backlog import Backlog
 from ner_lightning.tagging.inputs import Item
 from tests.tiny import COMMAND, ENVIRONMENT, SAMPLE, assert_refused, ner, ner_process
 
@@ -57,6 +57,14 @@ def test_each_request_is_answered_before_the_next(sample_run, kind, opening, req
         assert process.stdout.read() == process.stderr.read() == ""
 
 
+def test_a_table_is_recognised_and_answered_row_by_row(sample_run):
+    with running(sample_run, "--field", "body") as (process, answer):
+        send(process.stdin, "id,body\n")
+        for number in "12":
+            send(process.stdin, f'{number},"Ana\nleft"\n')
+            assert answer().items() >= {"id": number, "body": "Ana\nleft"}.items()
+
+
 def test_half_a_line_does_not_hold_back_the_one_before(sample_run):
     with running(sample_run) as (process, answer):
         send(process.stdin, "Ana left\nBo came\nMira")
@@ -102,7 +110,7 @@ def test_a_fast_pipe_gives_what_a_file_does(sample_run, kind):
 
 
 def test_a_folder_is_refused(sample_run, tmp_path):
-    assert_refused(ner("tag", sample_run, tmp_path), f"cannot read {tmp_path}")
+    assert_refused(ner("tag", sample_run, tmp_path), f"{tmp_path} is a folder")
 
 
 def test_a_writer_that_never_pauses_is_answered_in_large_but_bounded_batches():

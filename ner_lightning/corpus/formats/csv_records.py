@@ -36,7 +36,7 @@ def read(source: Source) -> Corpus:
     if (header := _find_header(source)) is None:
         remedy = "name them tokens and tags, or text and spans"
         raise NerError(f"{source.name}: no header over columns of texts and lists; {remedy}")
-    with _long_cells():
+    with long_cells():
         records = list(_records(source, *header))
     return read_records(source, "CSV", records, records)
 
@@ -51,16 +51,16 @@ def _find_header(source: Source) -> tuple[int, str] | None:
             names = [plain_name(name) for name in line.split(separator)]
             if texts.isdisjoint(names) or (len(names) == 1 and names != ["tokens"]):
                 continue
-            with _long_cells():
+            with long_cells():
                 rows = list(csv.reader(source.head[number:], delimiter=separator))
-            for name, cells in zip(names, _columns(rows, len(names)), strict=True):
+            for name, cells in zip(names, filled_columns(rows, len(names)), strict=True):
                 # Spans show under any name; Label Studio names them after a control.
                 if _holds_lists(cells) and (name in lists or any(map(_SPANS.match, cells))):
                     return number, separator
     return None
 
 
-def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
+def filled_columns(rows: list[list[str]], width: int) -> list[list[str]]:
     return [[row[i] for row in rows if i < len(row) and row[i].strip()] for i in range(width)]
 
 
@@ -68,27 +68,39 @@ def _holds_lists(cells: list[str]) -> bool:
     return bool(cells) and sum(map(bool, map(_LIST.fullmatch, cells))) >= len(cells) / 2
 
 
+def holds_printed_tokens(cells: list[str]) -> bool:
+    """Unlike a text that merely starts and ends with brackets."""
+    return _holds_lists(cells) and any(_FLAT_LIST.fullmatch(cell.strip()) for cell in cells)
+
+
 def _records(source: Source, header_line: int, separator: str) -> Iterator[Record]:
-    (_, header), *rows = _rows(source, header_line, separator)
+    (_, header), *rows = read_rows(source, header_line, delimiter=separator)
     names = [name.strip() for name in header]
-    have_lists = list(map(_holds_lists, _columns([row for _, row in rows], len(names))))
+    have_lists = list(map(_holds_lists, filled_columns([row for _, row in rows], len(names))))
     for line, row in rows:
         if not any(map(str.strip, row)) or row == header:
             continue
         try:
-            if any(row[len(names) :]):
-                problem = f"{len(row)} cells under a header of {len(names)}"
-                raise RecordError(f"{problem}; quote each cell that holds the separator")
+            refuse_long_row(row, names)
             cells = zip(names, row, have_lists, strict=False)
-            yield line, {name: _value(cell) if is_list else cell for name, cell, is_list in cells}
+            yield (
+                line,
+                {name: parse_list(cell) if is_list else cell for name, cell, is_list in cells},
+            )
         except RecordError as error:
             source.reject(line, error)
 
 
-def _rows(source: Source, header_line: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+def refuse_long_row(row: list[str], names: list[str]) -> None:
+    if any(row[len(names) :]):
+        problem = f"{len(row)} cells under a header of {len(names)}"
+        raise RecordError(f"{problem}; quote each cell that holds the separator")
+
+
+def read_rows(source: Source, header_line: int, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on. A quoted text may run over several."""
     lines = islice(source.lines(keep_ends=True), header_line - 1, None)
-    reader, line = csv.reader(lines, delimiter=separator, strict=True), header_line
+    reader, line = csv.reader(lines, strict=True, **dialect), header_line
     try:
         for row in reader:
             yield line, row
@@ -97,7 +109,7 @@ def _rows(source: Source, header_line: int, separator: str) -> Iterator[tuple[in
         raise bad_line(source.name, line, 'a stray quote; in CSV write one as ""') from None
 
 
-def _value(cell: str) -> Any:
+def parse_list(cell: str) -> Any:
     """A list as JSON, Python or NumPy prints it. It is parsed, and never run."""
     if not (cell := cell.strip()):
         return None
@@ -113,7 +125,7 @@ def _value(cell: str) -> Any:
 
 
 @contextmanager
-def _long_cells() -> Iterator[None]:
+def long_cells() -> Iterator[None]:
     usual = csv.field_size_limit(MAX_LINE)
     try:
         yield

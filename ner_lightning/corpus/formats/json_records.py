@@ -7,9 +7,10 @@ from typing import Any
 from ner_lightning.corpus.bad_records import BadRecordError, BadRecords
 from ner_lightning.corpus.document import Corpus
 from ner_lightning.corpus.formats.records import Record, read_records
-from ner_lightning.corpus.json_values import looks_like_json, read_values
+from ner_lightning.corpus.json_values import decode_value, looks_like_json, read_values
+from ner_lightning.corpus.limits import MAX_ROW
 from ner_lightning.corpus.lines import ending
-from ner_lightning.corpus.source import Source
+from ner_lightning.corpus.source import Source, TextSource
 from ner_lightning.errors import quote
 
 
@@ -27,6 +28,30 @@ def read(source: Source) -> Corpus:
         return _records(source.name, read_values(source.name, text, bad), bad)
 
     return read_records(source, "JSON", records(source.bad_records), records(BadRecords()))
+
+
+def stream(source: TextSource) -> Iterator[Record]:
+    """JSON Lines a line at a time. An array, or records that run over lines, are read whole."""
+    first = source.first_row.strip()  # the head holds only the start of a very long line
+    if not first or (first[0] == "{" and (first[-1] == "}" or len(source.first_row) == MAX_ROW)):
+        values = _each_line(source)
+    else:
+        values = read_values(source.name, "\n".join(source.lines()), source.bad_records)
+    for line, value in values:
+        if isinstance(value, dict) and isinstance(value.get(source.field or "text"), str):
+            yield line, value  # whatever its other fields look like
+        else:
+            yield from _records(source.name, [(line, value)], source.bad_records)
+
+
+def _each_line(source: Source) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(source.lines(), 1):
+        line = line.strip().strip(",\ufeff")
+        if line and not line.startswith(("#", "//", "```")):
+            value, end = decode_value(source.name, number, line)
+            if end < len(line):
+                source.reject(number, "expected one JSON object on each line; mend the line")
+            yield number, value
 
 
 def _records(source: str, values: Iterable[tuple[int, Any]], bad: BadRecords) -> Iterator[Record]:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ner_lightning.corpus.document import Corpus
@@ -11,14 +11,18 @@ from ner_lightning.corpus.formats import (
     brat,
     columns,
     csv_records,
+    csv_texts,
     docbin,
     hipe,
     json_records,
     ontonotes,
     pubtator,
+    token_rows,
     webanno,
 )
-from ner_lightning.corpus.source import Source, UnknownFormatError
+from ner_lightning.corpus.formats.records import Record
+from ner_lightning.corpus.lines import ending
+from ner_lightning.corpus.source import Source, TextSource, UnknownFormatError
 from ner_lightning.errors import NerError, bad_choice
 
 
@@ -27,15 +31,21 @@ class Format(NamedTuple):
     read: Callable[[Source], Corpus]
     recognises: Callable[[Source], bool] | None = None  # None: a dialect, which `json` finds
     is_text: bool = True
+    stream: Callable[[TextSource], Iterator[Record]] | None = None  # its records, one at a time
 
 
 # The first that recognises a file reads it.
 FORMATS = {
-    "parquet": Format("Parquet", arrow.read_parquet, arrow.is_parquet, is_text=False),
-    "arrow": Format("Arrow", arrow.read_arrow, arrow.is_arrow, is_text=False),
+    "parquet": Format("Parquet", arrow.read_parquet, arrow.is_parquet, False, arrow.stream_parquet),
+    "arrow": Format("Arrow", arrow.read_arrow, arrow.is_arrow, False, arrow.stream_arrow),
     "spacy": Format("spaCy's DocBin", docbin.read, docbin.recognises, is_text=False),
     "brat": Format("brat standoff", brat.read, brat.recognises),
-    "json": Format("JSON and JSON Lines", json_records.read, json_records.recognises),
+    "json": Format(
+        "JSON and JSON Lines",
+        json_records.read,
+        json_records.recognises,
+        stream=json_records.stream,
+    ),
     "doccano": Format("Doccano", json_records.read),
     "label-studio": Format("Label Studio", json_records.read),
     "prodigy": Format("Prodigy", json_records.read),
@@ -52,9 +62,7 @@ FORMATS = {
     "columns": Format("CoNLL, CoNLL-U, CSV and TSV", columns.read, columns.recognises),
 }
 
-# Where a file may also be raw text, as for `ner tag`, these endings say that it is not.
-COLUMN_ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
-CORPUS_ENDINGS = (".parquet", ".arrow", ".spacy", ".ann", ".gold_conll")
+TEXT_TABLE = Format("CSV", csv_records.read, stream=csv_texts.stream)
 
 _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 
@@ -73,6 +81,28 @@ def find_format(source: Source) -> Format:
     if source.path.is_dir():
         raise NerError(f"{source.name} is a folder, and not brat's; name a file in it")
     raise UnknownFormatError(f"{source.name}: unknown format")
+
+
+def find_text_format(source: TextSource) -> Format | None:
+    """The same, where labels are not needed. Then a file that `find_format` would cut into columns
+    may also be a table of texts, or prose (None)."""
+    if ending(source.path) in (".json", ".jsonl", ".ndjson"):
+        return FORMATS["json"]
+    try:
+        found = find_format(source)
+    except UnknownFormatError:
+        if _is_binary(source):
+            raise
+        return None
+    if found is FORMATS["csv-records"]:
+        return TEXT_TABLE
+    if found is not FORMATS["columns"]:
+        return found
+    if not source.field and token_rows.recognises(source):
+        return found
+    if csv_texts.recognises(source):
+        return TEXT_TABLE
+    return found if source.options.separator or source.options.token_column else None
 
 
 def _is_binary(source: Source) -> bool:

@@ -6,8 +6,9 @@ import stat
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from queue import Queue
+from queue import Empty, Queue
 from threading import Thread
 from typing import Any
 
@@ -22,9 +23,10 @@ _PAUSE_SECONDS = 0.1
 def is_pipe(file: str) -> bool:
     """Whether reading may have to wait for a writer."""
     try:
-        return not stat.S_ISREG(os.stat(_locate(file)).st_mode)
+        mode = os.stat(_locate(file)).st_mode
     except OSError:  # reading it will give the reason
         return False
+    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
 def _locate(file: str) -> int | Path:
@@ -51,21 +53,30 @@ class Pipe(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not (count := self._block.readinto(buffer)) and not self._ended:
-            if self._blocks.empty():
-                self._before_waiting()
-            block = self._blocks.get()
-            if isinstance(block, OSError):
-                source = source_name(self._file)
-                raise NerError(f"cannot read {source}: {block.strerror}; check the path") from block
-            self._block, self._ended = io.BytesIO(block), not block
+            self._block = io.BytesIO(self._next_block())
         return count
 
-    def has_paused(self) -> bool:
-        """Whether the writer has sent nothing more, even when given a moment."""
-        if self._ended or not self._blocks.empty():
-            return False
-        time.sleep(_PAUSE_SECONDS)
-        return self._blocks.empty()
+    def count_first_lines(self, most: int) -> int:
+        """How many lines, up to `most`, come with the first or right after it. They stay unread."""
+        blocks = [self._next_block()]
+        while b"\n" not in blocks[-1] and len(blocks) < _BLOCKS_AHEAD and not self._ended:
+            blocks.append(self._next_block())
+        deadline = time.monotonic() + _PAUSE_SECONDS
+        with suppress(Empty):
+            while len(blocks) < _BLOCKS_AHEAD and not self._ended:
+                blocks.append(self._next_block(max(deadline - time.monotonic(), 0)))
+        self._block = io.BytesIO(start := b"".join(blocks))
+        return most if self._ended else min(max(start.count(b"\n"), 1), most)
+
+    def _next_block(self, seconds: float | None = None) -> bytes:
+        if self._blocks.empty():
+            self._before_waiting()
+        block = self._blocks.get(timeout=seconds)
+        if isinstance(block, OSError):
+            source = source_name(self._file)
+            raise NerError(f"cannot read {source}: {block.strerror}; check the path") from block
+        self._ended = not block
+        return block
 
     def _read_ahead(self) -> None:
         # Without a buffer, a read returns as soon as anything has come. It also holds no lock,
