@@ -29,11 +29,11 @@ def test_folds_share_out_whole_documents_and_train_on_none_of_their_text():
 
 def test_compare_pools_the_folds_and_pairs_systems_on_them():
     data = [f"data.train={SAMPLE}/dev.conll", "data.folds=3", "data.fold=0,1,2", *SMALL]
-    grid = ["optimizer.lr=0,0.03", "trainer.max_epochs=6", "hydra.sweep.dir=sweep"]
+    grid = ["optimizer.lr=0,0.03", "trainer.max_epochs=10", "hydra.sweep.dir=sweep"]
     result = ner("train", "-m", *data, *grid)
     assert "Dev scores pool 3 folds" in result.stdout
     runs = [json.loads(p.read_text()) for p in Path("sweep").glob("*lr=0.03/metrics.json")]
-    assert [run["best_epoch"] for run in runs] == [6] * 3
+    assert [run["best_epoch"] for run in runs] == [10] * 3
     correct, predicted, gold = (
         sum(run["dev"][k] for run in runs) for k in ("correct", "predicted", "gold")
     )
