@@ -7,11 +7,8 @@ from pathlib import Path
 from ner_lightning.errors import NerError
 
 
-def write_file(path: Path, content: bytes | memoryview | str, shared: bool = False) -> None:
-    """`shared` is for a file that several processes may write at once."""
-    scratch = path.with_name(
-        f".{path.name}.{os.getpid()}.partial" if shared else f".{path.name}.partial"
-    )
+def write_file(path: Path, content: bytes | memoryview | str) -> None:
+    scratch = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch.open("wb") as file:

@@ -2,6 +2,8 @@
 
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ner_lightning.errors import NerError
@@ -14,6 +16,19 @@ def cache_folder() -> Path:
     import pooch  # slow to import, and tagging does without it
 
     return Path(os.environ.get("NER_CACHE") or pooch.os_cache("ner-lightning")).expanduser()
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Wait for other processes to finish writing in a folder of the cache. Their locks end when
+    they do, so any partial file that is left was a killed one's, and is deleted."""
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        for abandoned in folder.glob(".*.partial"):
+            abandoned.unlink()
+        yield
 
 
 def content_key(*paths: Path) -> str:

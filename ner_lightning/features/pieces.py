@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from ner_lightning.errors import NerError, first_line
 from ner_lightning.features.arrays import Array, starts_of
 from ner_lightning.features.inputs import WordInput
 from ner_lightning.text.spans import SURROGATE
@@ -40,6 +41,22 @@ class Pieces:
         if not encoded.ids:
             return self._placeholder[:1], np.array([[0, len(text)]])
         return encoded.ids, np.array(encoded.offsets)
+
+
+def require_fitting_tokenizer(model: str, definition: str, rows: int) -> None:
+    """`rows` is the length of the model's table of embeddings."""
+    from tokenizers import Tokenizer
+
+    remedy = "copy in the tokenizer files that it was trained with"
+    try:
+        tokenizer = Tokenizer.from_str(definition)
+    except Exception as error:  # the library raises nothing narrower
+        raise NerError(f"{model} has a bad tokenizer ({first_line(error)}); {remedy}") from error
+    # Without its files, transformers makes a tokenizer of special tokens and at most a space.
+    if tokenizer.get_vocab_size() - len(tokenizer.get_added_tokens_decoder()) <= 1:
+        raise NerError(f"{model} has no tokenizer files, or empty ones; {remedy}")
+    if (pieces := tokenizer.get_vocab_size(with_added_tokens=False)) > rows:
+        raise NerError(f"{model} has embeddings for {rows} of its {pieces} word pieces; {remedy}")
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from typing import IO, cast
 
 import numpy as np
 
+from ner_lightning.cache import content_key
 from ner_lightning.corpus.download import fetch
 from ner_lightning.corpus.lines import decode_lines
-from ner_lightning.corpus.splits import file_stamp
 from ner_lightning.errors import NerError, bad_line
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.inputs import WordInput
@@ -55,11 +55,11 @@ def load_vectors(settings: VectorSettings) -> WordVectors:
         assert settings.url is not None
         remedy = "set vectors.path=FILE, or vectors=none to train without vectors"
         path = fetch(settings.url, settings.sha256, settings.url.rpartition("/")[2], remedy)
-    return _cached(path, settings.member, settings.limit, *file_stamp(path))
+    return _cached(path, settings.member, settings.limit, content_key(path))
 
 
 @lru_cache(maxsize=1)  # so that a sweep reads its vectors once
-def _cached(path: Path, member: str | None, limit: int | None, *_stamp: int) -> WordVectors:
+def _cached(path: Path, member: str | None, limit: int | None, _content: str) -> WordVectors:
     return read_vectors(path, member, limit)
 
 

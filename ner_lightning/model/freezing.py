@@ -12,21 +12,26 @@ from torch import Tensor, nn
 from ner_lightning.errors import NerError, first_line
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.frozen import FrozenEncoder
-from ner_lightning.features.hub_files import derived
+from ner_lightning.features.hub_files import derived, model_version
 from ner_lightning.features.pieces import Pieces
 from ner_lightning.model.graphs import export_graph, require_same_output
 from ner_lightning.model.quantising import quantised
 from ner_lightning.onnx_sessions import open_session
 
-_RECIPE = 3  # raise it when the cached result would change
+_RECIPE = 4  # raise it when the cached result would change
 _PROBE_PIECES = 200
 
 
-@lru_cache(maxsize=1)  # so that a sweep opens it once
 def freeze(name: str, layers: int | str, window: int, context: int) -> FrozenEncoder:
-    made = derived(
-        name, "embedder.transformer", f"frozen {layers} {_RECIPE}", lambda: _make(name, layers)
-    )
+    return _frozen(name, model_version(name, "embedder.transformer"), layers, window, context)
+
+
+@lru_cache(maxsize=1)  # so that a sweep opens it once
+def _frozen(name: str, version: str, layers: int | str, window: int, context: int) -> FrozenEncoder:
+    made = derived(name, version, f"frozen {layers} {_RECIPE}", lambda: _make(name, layers))
+    checksum = 0  # stored states are found by it, so it covers all that they depend on
+    for part in ("tokenizer", "table", "scales", "graph"):
+        checksum = zlib.crc32(made[part].data, checksum)
     width, longest = made["sizes"].tolist()
     window = min(window, longest)
     return FrozenEncoder(
@@ -34,7 +39,7 @@ def freeze(name: str, layers: int | str, window: int, context: int) -> FrozenEnc
         table=made["table"],
         scales=made["scales"],
         graph=made["graph"],
-        checksum=f"{zlib.crc32(made['graph'].data, zlib.crc32(made['scales'].data)):08x}",
+        checksum=f"{checksum:08x}",
         width=width,
         window=window,
         context=min(context, window // 4),

@@ -1,7 +1,9 @@
 """Hub encoders, through the `transformers` library."""
 
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,8 +11,14 @@ import transformers
 from transformers import CONFIG_MAPPING
 from transformers.models.auto import modeling_auto as auto
 
-from ner_lightning.errors import NerError, first_line, quote
+from ner_lightning.errors import NerError, quote
+from ner_lightning.features.hub_files import explain, hub_file
+from ner_lightning.features.pieces import require_fitting_tokenizer
 
+_SETTING = "embedder.transformer"
+_TOKENIZER_FILES = ("tokenizer.json", "*vocab*", "*.model", "*.spm")
+# Without this, the library asks the hub to convert a model that has only `.bin` weights.
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 # These types download compute kernels when they are built.
 _FETCH_KERNELS = ("mra", "rwkv", "yoso")
 # DeBERTa's layers read these keys, though its config class does not declare them.
@@ -36,7 +44,10 @@ def architecture_keys(config: Mapping[str, Any]) -> dict[str, Any]:
 def untrained_encoder(stored: Mapping[str, Any]) -> Any:
     """An encoder of a type that the library itself implements."""
     config = transformers.AutoConfig.for_model(**architecture_keys(stored))
-    return transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    with _loading("the transformer's architecture"):
+        return transformers.AutoModel.from_config(
+            config, trust_remote_code=False, dtype=torch.float32
+        )
 
 
 def count_layers(stored: Mapping[str, Any]) -> int:
@@ -54,21 +65,55 @@ def with_layers(stored: Mapping[str, Any], layers: int) -> dict[str, Any]:
 
 def trained_encoder(name: str, stored: Mapping[str, Any], **options: Any) -> Any:
     config = transformers.AutoConfig.for_model(**architecture_keys(stored))
-    with _fetching(name):
-        return transformers.AutoModel.from_pretrained(
-            name, config=config, trust_remote_code=False, dtype=torch.float32, **options
+    with _loading(f"the weights of {name}"):
+        encoder, report = transformers.AutoModel.from_pretrained(
+            name,
+            config=config,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,  # so that the report names them
+            **options,
         )
+    # The library leaves these weights random, and only warns. Tagging never uses a pooler.
+    faults = dict.fromkeys(report["missing_keys"], "is missing")
+    for key, found, wanted in report["mismatched_keys"]:
+        faults[key] = f"has the shape {list(found)}, not {list(wanted)}"
+    if needed := sorted(key for key in faults if not key.startswith("pooler.")):
+        raise NerError(
+            f"the weights of {name} do not match its config.json in {len(needed)} tensors "
+            f"({needed[0]} {faults[needed[0]]}); take both from the same model"
+        )
+    return encoder
+
+
+def tokenizer_definition(name: str, setting: str) -> str:
+    """As JSON, whichever files it is made from."""
+    if Path(name).is_dir() and not any(any(Path(name).glob(each)) for each in _TOKENIZER_FILES):
+        raise NerError(
+            f"{name} has no tokenizer files; save its tokenizer there, or choose another {setting}"
+        )
+    with _loading(f"the tokenizer of {name}"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise NerError(
+            f"the tokenizer of {name} ({type(tokenizer).__name__}) runs only in Python, so a "
+            f"model cannot store it; choose another {setting}"
+        )
+    return str(tokenizer.backend_tokenizer.to_str())
 
 
 def describe_encoder(name: str) -> tuple[dict[str, Any], str, int]:
     """A hub model's architecture, without paths; its tokenizer's JSON; and its longest window."""
-    with _fetching(name):
+    hub_file(name, "config.json", _SETTING)  # it tells a wrong name from a lost connection
+    with _loading(f"the config.json of {name}"):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        definition = tokenizer.backend_tokenizer.to_str()
     if config.is_encoder_decoder:
         raise NerError(f"{name} is an encoder-decoder; embedder.transformer needs an encoder")
     described = architecture_keys(config.to_dict())
+    definition = tokenizer_definition(name, _SETTING)
+    if "vocab_size" in described:
+        require_fitting_tokenizer(name, definition, config.vocab_size)
     for key in described.keys() & {"attention_probs_dropout_prob", "attention_dropout"}:
         described[key] = 0.0  # with it, attention leaves the fused kernel on a CPU
     # RoBERTa keeps two of its positions for itself.
@@ -76,20 +121,19 @@ def describe_encoder(name: str) -> tuple[dict[str, Any], str, int]:
 
 
 @contextmanager
-def _fetching(name: str) -> Iterator[None]:
-    """Keep the library's reports and progress bars out of a run's output."""
+def _loading(what: str) -> Iterator[None]:
+    """Keep the library's reports, progress bars and tracebacks out of a run's output."""
     logging = transformers.logging
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except (OSError, ValueError, AttributeError) as error:
-        raise NerError(
-            f"cannot load the transformer {name} ({first_line(error)}); check the "
-            "name and the connection, or set embedder.transformer to a local folder"
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
+    with ExitStack() as stack:
+        stack.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled():
+            stack.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        if _NO_CONVERSION not in os.environ:
+            os.environ[_NO_CONVERSION] = "1"
+            stack.callback(os.environ.pop, _NO_CONVERSION)
+        try:
+            yield
+        except Exception as error:  # the errors of its many readers share no narrower base
+            raise NerError(f"cannot load {what}: {explain(error)}") from error

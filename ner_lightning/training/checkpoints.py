@@ -4,13 +4,21 @@ import io
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from ner_lightning.atomic import write_file
+from ner_lightning.cache import content_key
 from ner_lightning.errors import NerError
+from ner_lightning.features.frozen import FrozenEncoder
+from ner_lightning.features.hub_files import model_version
+from ner_lightning.features.pieces import SubwordTable
+from ner_lightning.settings.run import Settings
 from ner_lightning.tagging.format_1 import weight_name
+from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.folder import Run
 
 
@@ -61,16 +69,45 @@ class CheckpointIO(TorchCheckpointIO):
         return _from_format_1(checkpoint, self.stops_early) if is_format_1 else checkpoint
 
 
-def require_same_data(run: Run, fingerprint: str) -> None:
-    """Before Lightning restores the weights, whose shapes would not fit changed data."""
-    if (
-        CheckpointIO().load_checkpoint(run.checkpoint)["callbacks"]["History"]["data"]
-        != fingerprint
-    ):
-        raise NerError(
-            f"the data or vectors have changed since {run.shown} began; restore them, "
-            "or go on from its model with init_from=RUN"
-        )
+def source_versions(settings: Settings) -> dict[str, str]:
+    """A key to the content of each pretrained model or list that a run reads, by its setting."""
+    if settings.init_from:  # the trained model holds its own copies
+        return {}
+    embedder = settings.embedder
+    models = {"embedder.transformer": embedder.transformer, "embedder.subwords": embedder.subwords}
+    files = {"vectors.path": settings.vectors.path, "data.gazetteer": settings.data.gazetteer}
+    versions = {key: model_version(name, key) for key, name in models.items() if name}
+    return versions | {key: content_key(Path(name)) for key, name in files.items() if name}
+
+
+def require_same_sources(run: Run, versions: dict[str, str]) -> None:
+    """Checkpoints of formats 1 and 2 have no versions, and rely on `require_same_inputs`."""
+    for setting, version in _history(run).get("sources", {}).items():
+        if versions.get(setting) != version:
+            raise _changed(run, f"the files of {setting}")
+
+
+def require_same_inputs(run: Run, stored: SavedModel, data: NerDataModule) -> None:
+    """Before Lightning restores the weights, which would not fit changed data or tables."""
+    if _history(run)["data"] != data.fingerprint:
+        raise _changed(run, "the data or vectors")
+    for name, old in stored.featurizer.inputs.items():
+        new = data.model.featurizer.inputs.get(name)
+        if isinstance(old, SubwordTable | FrozenEncoder) and not (
+            isinstance(new, SubwordTable | FrozenEncoder) and np.array_equal(old.table, new.table)
+        ):
+            raise _changed(run, f"the embeddings of embedder.{name}")
+
+
+def _history(run: Run) -> dict[str, Any]:
+    return CheckpointIO().load_checkpoint(run.checkpoint)["callbacks"]["History"]
+
+
+def _changed(run: Run, what: str) -> NerError:
+    return NerError(
+        f"{what} have changed since {run.shown} began; restore them, "
+        "or go on from its model with init_from=RUN"
+    )
 
 
 def _from_format_1(checkpoint: dict[str, Any], stops_early: bool) -> dict[str, Any]:

@@ -11,7 +11,11 @@ from ner_lightning.model.cpu import auto_threads, training_threads
 from ner_lightning.settings.run import Settings
 from ner_lightning.tagging.saved import SavedModel
 from ner_lightning.training.callbacks import History, KeepBestModel, SeedEachEpoch
-from ner_lightning.training.checkpoints import require_same_data
+from ner_lightning.training.checkpoints import (
+    require_same_inputs,
+    require_same_sources,
+    source_versions,
+)
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.export import export_and_score
 from ner_lightning.training.folder import Run
@@ -28,14 +32,17 @@ def train(
 ) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
-    resuming = run.checkpoint.exists()
-    data = NerDataModule(settings, SavedModel.load(run.model) if resuming else None, splits)
+    resuming, sources = run.checkpoint.exists(), source_versions(settings)
     if resuming:
-        require_same_data(run, data.fingerprint)
+        require_same_sources(run, sources)
+    stored = SavedModel.load(run.model) if resuming else None
+    data = NerDataModule(settings, stored, splits)
+    if stored:
+        require_same_inputs(run, stored, data)
     module = NerModule(settings, data)
 
     # 2. Set up Lightning: our callbacks, then the caller's, then those in the settings.
-    history = History(data.fingerprint)
+    history = History(data.fingerprint, sources)
     best = KeepBestModel(run, dev_chooses=data.dev_tells_epochs_apart)
     ours = [
         SeedEachEpoch(settings.seed),

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,22 @@ def test_a_full_disk_keeps_the_last_good_model(monkeypatch, undisturbed):
 def test_a_folder_that_cannot_be_made():
     Path("file").touch()
     assert_refused(ner("train", "hydra.run.dir=file/run"), "file/run")
+
+
+TAG_WHILE_OVERWRITTEN = """
+from pathlib import Path
+from ner_lightning import Tagger
+tagger, words = Tagger.load("run"), [[f"w{number}" for number in range(20_000, 20_050)]]
+expected = Tagger.load("run").tag_tokens(words)
+for file in Path("run/model").iterdir():
+    file.write_bytes(b"")  # what cp does first
+assert tagger.tag_tokens(words) == expected
+"""
+
+
+def test_a_loaded_model_outlives_its_files(tmp_path, tiny):
+    row = " 1 -2" * 100
+    Path("vectors.txt").write_text("".join(f"w{number}{row}\n" for number in range(22_000)))
+    train(tmp_path / "run", *tiny, "vectors.path=vectors.txt", "trainer.max_epochs=0")
+    assert next(Path("run/model").glob("tables-*")).stat().st_size > 8 * 2**20
+    assert subprocess.run([sys.executable, "-c", TAG_WHILE_OVERWRITTEN]).returncode == 0

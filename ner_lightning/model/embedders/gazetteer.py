@@ -5,8 +5,8 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
+from ner_lightning.cache import content_key
 from ner_lightning.corpus.names import read_names
-from ner_lightning.corpus.splits import file_stamp
 from ner_lightning.features.gazetteer import ROLES, Gazetteer
 from ner_lightning.features.inputs import Input
 from ner_lightning.model.embedders.base import EmbedderPart
@@ -25,7 +25,7 @@ class GazetteerMatches(EmbedderPart):
     @classmethod
     def new_input(cls, settings: Settings) -> Input:
         path = Path(str(settings.data.gazetteer))
-        return _load(path, *file_stamp(path))
+        return _load(path, content_key(path))
 
     def forward(self, matches: Tensor) -> Tensor:
         """A `Gazetteer`'s array, to (N, gazetteer_size)."""
@@ -33,5 +33,5 @@ class GazetteerMatches(EmbedderPart):
 
 
 @lru_cache(maxsize=1)  # so that a sweep reads its list once
-def _load(path: Path, *_stamp: int) -> Gazetteer:
+def _load(path: Path, _content: str) -> Gazetteer:
     return Gazetteer.of(read_names(path))
