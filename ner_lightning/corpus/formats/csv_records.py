@@ -21,7 +21,7 @@ from ner_lightning.corpus.source import Source
 from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.text.spans import SURROGATE
 
-_TITLE_LINES = 20  # how far down the header may stand
+TITLE_LINES = 20  # how far down the header may stand
 _LIST = re.compile(r"""\s*(\[\s*['"{(\[\d\]-]|\{['"]).*(?<=[\]}])\s*""", re.DOTALL)
 _SPANS = re.compile(r"""\[\s*(\{['"]start['"]|\{.*"labels":|[\[(]\d+, ?\d+, ?['"])""")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -46,7 +46,7 @@ def _find_header(source: Source) -> tuple[int, str] | None:
     options = source.options
     texts = {*TOKEN_KEYS, *map(plain_name, TEXT_KEYS), plain_name(options.token_column or "text")}
     lists = {*texts, *TAG_NAMES, *SPAN_LIST_KEYS, plain_name(options.tag_column or "tags")}
-    for number, line in enumerate(source.head[:_TITLE_LINES], 1):
+    for number, line in enumerate(source.head[:TITLE_LINES], 1):
         for separator in SEPARATORS[options.separator] if options.separator else ",\t;|":
             names = [plain_name(name) for name in line.split(separator)]
             if texts.isdisjoint(names) or (len(names) == 1 and names != ["tokens"]):

@@ -88,7 +88,7 @@ def _split(source: TextSource, separator: str) -> _Table:
         reader = csv.reader((line + "\n" for line in head), **dialect)
         rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     width, at = usual_width([row for _, row in rows]), 0
-    for i, (_, row) in enumerate(rows):  # titles may stand above the header
+    for i, (_, row) in enumerate(rows[: csv_records.TITLE_LINES]):  # titles may come first
         is_full = len(row) == width and sum(map(bool, row)) > 1
         if is_full or (names_a_text(source, row) and (len(row) > 1 or not i)):
             at = i
