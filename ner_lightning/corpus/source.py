@@ -82,7 +82,7 @@ class TextSource(Source):
     ) -> None:
         super().__init__(path, stream, replace(options, tag_column="none", keep_unannotated=True))
         self.field, self._head_size = field, head
-        self.bad_records = _StopAtFirst()
+        self.bad_records, self.keep_fields = _StopAtFirst(), True
 
     @cached_property
     def _head_with_ends(self) -> list[str]:

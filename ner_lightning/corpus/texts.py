@@ -78,8 +78,9 @@ def _tokenised(tokens: Sequence[str], line: int, document: Any) -> Text:
 
 
 def _of_corpus(corpus: Corpus) -> Iterator[Text]:
-    for each in corpus.texts:
-        yield _raw(each.text, each.line)
+    for number, each in enumerate(corpus.texts):
+        others = _in_json_types(corpus.fields[number]) if corpus.fields else {}
+        yield Text(each.text, None, others | {"text": each.text}, each.line)
     for number, document in enumerate(() if corpus.texts else corpus.documents):
         for sentence in document:
             yield _tokenised(sentence.tokens, sentence.line, number)

@@ -211,3 +211,9 @@ def test_fields_stay_with_their_text_when_others_are_left_out():
 def test_older_labels_among_the_fields_are_not_read_back(tool):
     task = (AnnotatedText("Bo", []), [], {"label": [[0, 2, "PER"]]})
     assert texts_in("".join(write_preannotations([task], tool))) == [("Bo", [])]
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_tag_keeps_the_fields_of_a_tools_export(tool):
+    Path("a.json").write_text(json.dumps([{"data": {"text": TEXT, "url": "a/b"}}]))
+    assert fields_in(ner("tag", MODEL, "a.json", "--to", tool).stdout, tool)["url"] == "a/b"
