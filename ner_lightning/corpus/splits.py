@@ -138,15 +138,6 @@ def _require_both_kinds_of_token(train: Corpus, continuing: bool) -> None:
         )
 
 
-def file_stamp(path: Path) -> tuple[int, int]:
-    """Changes when the file does, so that a cache can tell."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise NerError(f"cannot read {path}: {error.strerror}; check the path") from error
-    return status.st_mtime_ns, status.st_size
-
-
 def read_once(path: Path, options: ReadOptions) -> Corpus:
     """So that a sweep reads its files once."""
     if path.is_fifo():  # a checksum would use it up

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Self, TypeVar
 
 import numpy as np
@@ -25,7 +25,8 @@ T = TypeVar("T", int, str)
 def _extended(known: Iterable[T], counts: Counter[T], least: int) -> list[T]:
     """With `least` 2, an entry that only one word uses is left out, and so trains UNKNOWN.
     New entries are sorted, since the order in which they came would give the text away."""
-    return list(dict.fromkeys([*known, *sorted(k for k, n in counts.items() if n >= least)]))
+    new: list[T] = sorted(entry for entry, count in counts.items() if count >= least)
+    return list(dict.fromkeys(chain(known, new)))
 
 
 def _numbered(entries: Sequence[T]) -> dict[T, int]:

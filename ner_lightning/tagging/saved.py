@@ -73,6 +73,7 @@ class SavedModel:
         known = self.featurizer.inputs.get("gazetteer")
         if not isinstance(known, gazetteer.Gazetteer):
             raise NerError("this model has no gazetteer to extend; train it with data.gazetteer")
+        names = ((self.splitter.plain_letters(name), label) for name, label in names)
         inputs = self.featurizer.inputs | {"gazetteer": known.extended(names)}
         return replace(self, featurizer=Featurizer(inputs))
 

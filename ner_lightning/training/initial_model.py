@@ -30,7 +30,7 @@ from ner_lightning.text.habits import learn_from_spans, learn_from_tokens
 from ner_lightning.text.language import choose_language
 from ner_lightning.text.splitter import Splitter
 
-_VOCABULARIES = ("words", "characters")
+_VOCABULARIES = ("words", "characters", "gazetteer")
 
 
 def initial_model(

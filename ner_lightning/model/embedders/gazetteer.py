@@ -11,6 +11,7 @@ from ner_lightning.features.gazetteer import ROLES, Gazetteer
 from ner_lightning.features.inputs import Input
 from ner_lightning.model.embedders.base import EmbedderPart
 from ner_lightning.settings.run import Settings
+from ner_lightning.text.normalisation import plain_forms
 
 
 class GazetteerMatches(EmbedderPart):
@@ -34,4 +35,5 @@ class GazetteerMatches(EmbedderPart):
 
 @lru_cache(maxsize=1)  # so that a sweep reads its list once
 def _load(path: Path, _content: str) -> Gazetteer:
-    return Gazetteer.of(read_names(path))
+    plain = plain_forms()
+    return Gazetteer.of((name.translate(plain), label) for name, label in read_names(path))
