@@ -21,8 +21,8 @@ from benchmarks.results import three_digits
 from benchmarks.scale import timed, timed_process
 from benchmarks.worker import throughput
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
 from ner_lightning.evaluation.tables import as_markdown
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.text.schemes import to_tags
 
 CORPORA = {
@@ -39,9 +39,9 @@ _FROM_PYTHON = "import sys, ner_lightning; ner_lightning.train(sys.argv[2:], pat
 
 def records_and_texts(name: str, path: Path) -> tuple[list[dict[str, Any]], list[str]]:
     corpus = read_corpus(path)
-    if corpus.texts:
-        records = [{"text": each.text, "label": each.spans} for each in corpus.texts]
-        return records, [each.text for each in corpus.texts]
+    if corpus.is_raw:
+        records = [{"text": each.text, "label": each.spans} for each in corpus.documents]
+        return records, [each.text for each in corpus.documents]
     sentences = [(list(s.tokens), to_tags(s.spans, len(s.tokens))) for s in corpus.sentences]
     if name == "66 types":
         sentences = subdivided(path, 66)

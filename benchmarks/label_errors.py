@@ -7,14 +7,13 @@ import argparse
 import contextlib
 import random
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from ner_lightning.cli.main import main
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.corpus.write import to_conll
 from ner_lightning.experiments.folders import find_runs
-from ner_lightning.experiments.label_errors import choose_folds, likely_errors
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.formats.write import to_conll
+from ner_lightning.labelling.audit import choose_folds, likely_errors
 
 
 def plant(source: str, target: Path, share: float, seed: int) -> set[tuple[int, int, int]]:
@@ -26,11 +25,8 @@ def plant(source: str, target: Path, share: float, seed: int) -> set[tuple[int, 
         others = [name for name in types if name != span.label]
         return span._replace(label=chance.choice(others)) if chance.random() < share else span
 
-    documents = [
-        [each._replace(spans=list(map(spoil, each.spans))) for each in document]
-        for document in corpus.documents
-    ]
-    target.write_text("".join(to_conll(replace(corpus, documents=documents), "iob2")), "utf-8")
+    spoiled = corpus.map_sentences(lambda each: each._replace(spans=list(map(spoil, each.spans))))
+    target.write_text("".join(to_conll(spoiled, "iob2")), "utf-8")
     pairs = zip(corpus.sentences, read_corpus(target).sentences, strict=True)
     return {(new.line, *span[:2]) for old, new in pairs for span in {*new.spans} - {*old.spans}}
 

@@ -21,8 +21,8 @@ from typing import Any
 import ner_lightning
 from benchmarks.system import Labelled
 from benchmarks.worker import peak_megabytes, throughput
-from ner_lightning.corpus.options import ReadOptions
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.options import ReadOptions
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Span
 

@@ -13,11 +13,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.document import Document
-from ner_lightning.corpus.read import read_corpus
 from ner_lightning.evaluation.predictions import Evaluation
 from ner_lightning.evaluation.scores import entity_scores
 from ner_lightning.evaluation.tables import as_markdown
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.text.document import Document
 
 PEERS = ".venv-peers/bin/python"
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]]|\.\.\.|n't|'(s|re|ve|ll|d|m)?", re.IGNORECASE)
@@ -40,7 +40,7 @@ def detokenise(tokens: Sequence[str]) -> tuple[str, list[int]]:
 
 def as_text(document: Document, layout: str) -> tuple[str, set[Place]]:
     text, places = "", set()
-    for tokens, spans, *_ in document:
+    for tokens, spans, *_ in document.sentences:
         sentence, starts = detokenise(tokens)
         for first, after, label in spans:
             end = starts[after - 1] + len(tokens[after - 1])
@@ -76,7 +76,7 @@ def f1(tagger: Tagger, texts: list[tuple[str, set[Place]]], split: list[list[lis
 def main(run: str, file: str) -> None:
     tagger, corpus = Tagger.load(run), read_corpus(file)
     layouts = {
-        "A text for each sentence": [as_text([s], "lines") for s in corpus.sentences],
+        "A text for each sentence": [as_text(Document([s]), "lines") for s in corpus.sentences],
         "A line for each sentence": [as_text(each, "lines") for each in corpus.documents],
         "Running text": [as_text(each, "running") for each in corpus.documents],
         "Wrapped at 72": [as_text(each, "wrapped") for each in corpus.documents],

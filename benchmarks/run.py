@@ -19,10 +19,10 @@ from benchmarks.raw_text import PEERS, detokenise
 from benchmarks.results import PUBLISHED_F1, plot, tables
 from benchmarks.scale import timed
 from benchmarks.worker import CLASSES, SECONDS, folder_of
-from ner_lightning.corpus.document import Sentence
-from ner_lightning.corpus.options import ReadOptions
-from ner_lightning.corpus.read import read_corpus
 from ner_lightning.evaluation.scores import Tally
+from ner_lightning.formats.options import ReadOptions
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.schemes import from_tags, to_tags
 
 
@@ -32,7 +32,9 @@ def prepare(work: Path, flags: argparse.Namespace) -> None:
     test = read_corpus(Path(flags.conll, "test.txt"))
     inputs: dict[str, Any] = {
         "options": {"conll": flags.conll, "vectors": flags.vectors},
-        "test": [[sentence.tokens for sentence in document] for document in test.documents],
+        "test": [
+            [sentence.tokens for sentence in document.sentences] for document in test.documents
+        ],
         "large": ["\t".join(sentence.tokens) for sentence in large],
     }
     for name in ("train", "dev"):

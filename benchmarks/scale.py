@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.worker import peak_megabytes
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.read import read_corpus
 
 NER = [sys.executable, "-m", "ner_lightning"]
 

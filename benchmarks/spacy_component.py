@@ -15,9 +15,9 @@ from spacy.training import Example
 from thinc.api import NumpyOps, set_current_ops
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.document import Corpus
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.tagging import spacy_component  # noqa: F401 (in a checkout without entry points)
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.schemes import to_tags
 
 

@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 
 import ner_lightning
-from ner_lightning.corpus.document import Corpus, Sentence
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.evaluation.known_texts import KnownTexts
 from ner_lightning.evaluation.scores import Tally
-from ner_lightning.evaluation.suggestions import suggest
-from ner_lightning.tagging.inputs import Item
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.labelling.known_texts import KnownTexts
+from ner_lightning.labelling.suggest import suggest
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import from_tags, to_tags
 
 
@@ -58,14 +58,14 @@ def simulate(
     pool: list[Sentence], held_out: Corpus, budgets: list[int], overrides: list[str]
 ) -> tuple[list[float], list[float]]:
     """F1 at each budget: by random choice, which is the pool's order, and by suggestion."""
-    items = [Item(" ".join(each.tokens), [each.tokens], {"sentence": each}) for each in pool]
+    items = [Document([each]) for each in pool]
     labelled = up_to(budgets[0], [], pool)
     tagger = train(labelled, overrides)
     by_chance, by_suggestion = [f1(tagger, held_out)], [f1(tagger, held_out)]
     for budget in budgets[1:]:
         by_chance.append(f1(train(up_to(budget, [], pool), overrides), held_out))
-        known = KnownTexts([Corpus("labelled", [[each] for each in labelled])])
-        offered = (item.fields["sentence"] for item in suggest(tagger.model, items, known))
+        known = KnownTexts([Corpus("labelled", [Document(labelled)])])
+        offered = (item.sentences[0] for item in suggest(tagger, items, known))
         labelled = up_to(budget, labelled, offered)
         tagger = train(labelled, overrides)
         by_suggestion.append(f1(tagger, held_out))

@@ -7,16 +7,21 @@ from ner_lightning.errors import NerError, needs_full_install
 
 if TYPE_CHECKING:
     from ner_lightning.experiments.api import load_settings, train
-    from ner_lightning.tagging.entities import Entity, Tagging
+    from ner_lightning.experiments.run import Run as Run
+    from ner_lightning.recognizers.base import Recognizer
+    from ner_lightning.tagging.results import Tagging
     from ner_lightning.tagging.tagger import Tagger
+    from ner_lightning.text.document import Document
+    from ner_lightning.text.spans import Entity
     from ner_lightning.training.datamodule import NerDataModule as NerDataModule
-    from ner_lightning.training.folder import Run as Run
     from ner_lightning.training.module import NerModule as NerModule
 
 # The other names need more than the runtime, so `import *` leaves them out.
 __all__ = [
+    "Document",
     "Entity",
     "NerError",
+    "Recognizer",
     "Tagger",
     "Tagging",
     "load_settings",
@@ -24,12 +29,14 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Entity": "tagging.entities",
+    "Document": "text.document",
+    "Entity": "text.spans",
     "NerDataModule": "training.datamodule",
     "NerModule": "training.module",
-    "Run": "training.folder",
+    "Recognizer": "recognizers.base",
+    "Run": "experiments.run",
     "Tagger": "tagging.tagger",
-    "Tagging": "tagging.entities",
+    "Tagging": "tagging.results",
     "load_settings": "experiments.api",
     "train": "experiments.api",
 }

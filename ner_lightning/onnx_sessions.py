@@ -1,6 +1,7 @@
 """ONNX Runtime, set up in one way for every graph."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 WEIGHTS_FILE = "weights.safetensors"  # what a graph calls the weights that it does not hold itself
@@ -23,6 +24,22 @@ def open_session(graph: bytes, weights: bytes = b"") -> Any:
             [WEIGHTS_FILE], [weights], [len(weights)]
         )
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+class OnnxStages:
+    def __init__(self, graphs: Mapping[str, bytes], weights: bytes) -> None:
+        self._sessions = {}
+        for stage, graph in graphs.items():
+            session = open_session(graph, weights)
+            # The exporter drops the inputs that a model does not use.
+            inputs = [
+                (each.name, int(each.name.removeprefix("input"))) for each in session.get_inputs()
+            ]
+            self._sessions[stage] = session, inputs, [each.name for each in session.get_outputs()]
+
+    def __call__(self, stage: str, *arrays: Any) -> list[Any]:
+        session, inputs, outputs = self._sessions[stage]
+        return session.run(outputs, {name: arrays[i] for name, i in inputs})
 
 
 def usable_cores() -> int:

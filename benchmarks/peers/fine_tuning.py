@@ -14,10 +14,10 @@ from typing import Any
 import torch
 import transformers
 
-from ner_lightning.corpus.document import Sentence
-from ner_lightning.corpus.read import read_corpus
 from ner_lightning.evaluation.scores import Tally
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.model.cpu import best_precision
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.schemes import from_tags, to_tags
 
 ENCODER, EPOCHS, BATCH_SIZE, RATE = "FacebookAI/xlm-roberta-base", 10, 8, 1e-4

@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.corpus.write import json_line
     from ner_lightning.experiments.folders import find_runs
-    from ner_lightning.experiments.label_errors import choose_folds, describe, likely_errors
+    from ner_lightning.formats.write import json_line
+    from ner_lightning.labelling.audit import choose_folds, describe, likely_errors
 
     folds, missing = choose_folds(find_runs(flags.folders))
     errors = likely_errors(folds, flags.count, flags.device)

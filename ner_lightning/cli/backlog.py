@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ner_lightning.errors import NerError
-from ner_lightning.tagging.inputs import Item
+from ner_lightning.text.document import Document
 
 _MAX_CHARACTERS = 500_000
 _LEAST_CHARACTERS = 5  # so that empty texts count too
@@ -12,12 +12,12 @@ _LEAST_CHARACTERS = 5  # so that empty texts count too
 class Backlog:
     """Documents that are read but not yet answered. Their reader calls `answer` before it waits."""
 
-    def __init__(self, write: Callable[[list[list[Item]]], None]) -> None:
+    def __init__(self, write: Callable[[list[list[Document]]], None]) -> None:
         self._write = write
-        self._documents: list[list[Item]] = []
+        self._documents: list[list[Document]] = []
         self._characters = 0
 
-    def work_through(self, documents: Iterable[list[Item]]) -> None:
+    def work_through(self, documents: Iterable[list[Document]]) -> None:
         try:
             for document in documents:
                 self._documents.append(document)

@@ -7,10 +7,9 @@ ner convert corpus.conll --to label-studio > tasks.json
 
 import argparse
 import sys
-from dataclasses import replace
 
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
-from ner_lightning.corpus.preannotations import TOOLS, gold_texts, write_preannotations
+from ner_lightning.formats.preannotations import TOOLS, gold_tasks, write_preannotations
 from ner_lightning.text.schemes import SCHEMES
 
 
@@ -25,19 +24,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.corpus.read import read_corpus
-    from ner_lightning.corpus.write import to_conll, to_json_lines
+    from ner_lightning.formats.read import read_corpus
+    from ner_lightning.formats.write import to_conll, to_json_lines
 
     corpus = read_corpus(flags.file, read_options(flags), keep_fields=flags.to in TOOLS)
-    keeps_nested = flags.to in TOOLS and corpus.texts
-    say_remarks(replace(corpus, nested=0) if keeps_nested else corpus)
+    say_remarks(corpus)
+    if corpus.nested and flags.to not in TOOLS:
+        problem = f"left out {corpus.nested} nested or overlapping span(s), kept the outer"
+        print(f"{corpus.source}: {problem}", file=sys.stderr)
     if not corpus.tagged:
         print(f"{corpus.source}: no tags found ({corpus.format})", file=sys.stderr)
     if flags.to in TOOLS:
-        if any(sentence.doubts for sentence in corpus.sentences):
+        if any(sentence.unknowns for sentence in corpus.sentences):
             problem = f"{flags.to} has no unknown tags, so those tokens are written without a span"
             print(f"{corpus.source}: {problem}", file=sys.stderr)
-        sys.stdout.writelines(write_preannotations(gold_texts(corpus), flags.to))
+        sys.stdout.writelines(write_preannotations(gold_tasks(corpus), flags.to))
         return
     if flags.to == "conll":
         sys.stdout.writelines(to_conll(corpus, flags.scheme))

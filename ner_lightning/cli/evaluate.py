@@ -22,11 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.corpus.checks import list_counts, missing_types
-    from ner_lightning.corpus.read import read_corpus, require_tags
+    from ner_lightning.evaluation.checks import list_counts, missing_types
     from ner_lightning.evaluation.mistakes import WORST
     from ner_lightning.evaluation.predictions import Evaluation
     from ner_lightning.evaluation.type_map import TypeMap
+    from ner_lightning.formats.read import read_corpus, require_tags
     from ner_lightning.tagging.tagger import Tagger
     from ner_lightning.text.display import printable
 

@@ -12,8 +12,8 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import Any
 
-from ner_lightning.corpus.lines import STDIN, source_name
 from ner_lightning.errors import NerError
+from ner_lightning.formats.lines import STDIN, source_name
 
 _BLOCK_BYTES = 65_536
 _BLOCKS_AHEAD = 64  # a writer that is further ahead has to wait, so memory stays flat

@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from ner_lightning.corpus.document import Corpus
-from ner_lightning.corpus.formats.table import FORMATS
-from ner_lightning.corpus.options import OFFSETS, SEPARATORS, ReadOptions, parse_labels
+from ner_lightning.formats.detection import FORMATS
+from ner_lightning.formats.options import OFFSETS, SEPARATORS, ReadOptions, parse_labels
+from ner_lightning.text.corpus import Corpus
 
 
 def add_reading_flags(parser: argparse.ArgumentParser, tags: bool = True) -> None:

@@ -20,8 +20,8 @@ from pathlib import Path
 
 from ner_lightning.cli.reading import add_reading_flags, read_options
 from ner_lightning.cli.scoring import add_scoring_flags, print_scores, say_unused_types
-from ner_lightning.corpus.lines import STDIN, source_name
 from ner_lightning.errors import NerError
+from ner_lightning.formats.lines import STDIN, source_name
 from ner_lightning.text.display import printable
 
 
@@ -53,12 +53,12 @@ def run(flags: argparse.Namespace) -> None:
 
 
 def _score(paths: list[str], flags: argparse.Namespace) -> None:
-    from ner_lightning.corpus.options import ReadOptions
     from ner_lightning.evaluation import file_scores
     from ner_lightning.evaluation.mistakes import WORST
     from ner_lightning.evaluation.pairing import in_order_of
     from ner_lightning.evaluation.prediction_files import read_both, read_gold, read_predictions
     from ner_lightning.evaluation.type_map import TypeMap
+    from ner_lightning.formats.options import ReadOptions
 
     # 1. Read the files.
     type_map, options, accuracy = TypeMap.parse(flags.map), read_options(flags), None

@@ -12,8 +12,8 @@ import sys
 from itertools import islice
 
 from ner_lightning.cli.text_input import add_text_flags, read_documents
-from ner_lightning.corpus.preannotations import TOOLS
 from ner_lightning.errors import NerError
+from ner_lightning.formats.preannotations import TOOLS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,12 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.corpus.options import ReadOptions
-    from ner_lightning.corpus.read import read_corpus
-    from ner_lightning.evaluation.known_texts import KnownTexts
-    from ner_lightning.evaluation.suggestions import suggest
-    from ner_lightning.experiments.labelled_files import labelled_corpora
-    from ner_lightning.tagging.outputs import write_items
+    from ner_lightning.formats.options import ReadOptions
+    from ner_lightning.formats.read import read_corpus
+    from ner_lightning.labelling.known_texts import KnownTexts
+    from ner_lightning.labelling.labelled_files import labelled_corpora
+    from ner_lightning.labelling.suggest import suggest
+    from ner_lightning.tagging.outputs import write_tagged
     from ner_lightning.tagging.tagger import Tagger
     from ner_lightning.text.display import printable
 
@@ -51,9 +51,8 @@ def run(flags: argparse.Namespace) -> None:
     as_training = ReadOptions(flags.encoding, guess_unannotated=True)
     labelled += [read_corpus(file, as_training) for file in flags.exclude]
 
-    documents = read_documents(flags, tagger.model.splitter)
-    pool = [item for document in documents for item in document]
-    ranked = suggest(tagger.model, pool, KnownTexts(labelled), flags.device)
+    pool = [record for group in read_documents(flags) for record in group]
+    ranked = suggest(tagger, pool, KnownTexts(labelled))
     chosen = list(islice(ranked, flags.count))
 
     for problem in problems:
@@ -62,5 +61,5 @@ def run(flags: argparse.Namespace) -> None:
     if len(chosen) < flags.count:
         remark = f"Only {len(chosen):,} of {len(pool):,} texts are neither labelled nor repeated."
         print(remark, file=sys.stderr)
-    each_alone = ([item] for item in chosen)
-    sys.stdout.writelines(write_items(tagger, each_alone, flags.to, flags.into, 0.0, None))
+    tagged = zip(chosen, tagger.annotate(chosen), strict=True)
+    sys.stdout.writelines(write_tagged(tagger, tagged, flags.to, flags.into))

@@ -12,10 +12,14 @@ Reads files or standard input as a stream, and writes one JSON record for each t
 import argparse
 import sys
 from collections.abc import Iterable
+from itertools import starmap
 
 from ner_lightning.cli.text_input import add_text_flags, read_documents
-from ner_lightning.corpus.preannotations import TOOLS
 from ner_lightning.errors import NerError
+from ner_lightning.formats.preannotations import TOOLS
+from ner_lightning.formats.write import json_line
+from ner_lightning.text.document import Document
+from ner_lightning.text.spans import Entity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.cli.backlog import Backlog
     from ner_lightning.cli.pipes import is_pipe
-    from ner_lightning.tagging.inputs import Item
-    from ner_lightning.tagging.outputs import write_items
+    from ner_lightning.tagging.outputs import as_record, tag_records, write_tagged
     from ner_lightning.tagging.tagger import Tagger
 
     if not 0 <= flags.threshold <= 1:
@@ -51,16 +54,25 @@ def run(flags: argparse.Namespace) -> None:
         raise NerError("--n-best needs a number from 1, and JSON Lines as the output")
     tagger = Tagger.load(flags.model, flags.device, flags.threads, gazetteer=flags.gazetteer)
 
-    def write(documents: Iterable[list[Item]]) -> None:
-        sys.stdout.writelines(
-            write_items(tagger, documents, flags.to, flags.into, flags.threshold, flags.n_best)
-        )
+    def with_n_best(record: Document, entities: list[Entity]) -> str:
+        n_best = [
+            [{"probability": p, "entities": [e._asdict() for e in own]} for own, p in taggings]
+            for taggings in tagger.n_best(record, flags.n_best)
+        ]
+        return json_line(as_record(record, entities, flags.into) | {"n_best": n_best})
+
+    def write(groups: Iterable[list[Document]]) -> None:
+        tagged = tag_records(tagger, groups, flags.threshold)
+        if flags.n_best:
+            sys.stdout.writelines(starmap(with_n_best, tagged))
+        else:
+            sys.stdout.writelines(write_tagged(tagger, tagged, flags.to, flags.into))
         sys.stdout.flush()
 
     # A pipe's writer may wait for each answer. A page or a JSON array is of use only when whole.
     is_one_piece = flags.to in ("html", "label-studio")
     backlog = Backlog(write) if not is_one_piece and any(map(is_pipe, flags.files)) else None
-    items = read_documents(flags, tagger.model.splitter, backlog.answer if backlog else None)
+    items = read_documents(flags, backlog.answer if backlog else None)
     if sys.stderr.isatty() and not sys.stdout.isatty():
         from tqdm import tqdm
 

@@ -3,17 +3,13 @@
 import argparse
 import io
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from ner_lightning.cli.pipes import Pipe, is_pipe
 from ner_lightning.cli.reading import add_reading_flags, read_options
-from ner_lightning.corpus.source import HEAD, TextSource, open_texts
-from ner_lightning.corpus.texts import Text, read_texts
 from ner_lightning.errors import bad_line
-
-if TYPE_CHECKING:
-    from ner_lightning.tagging.inputs import Item
-    from ner_lightning.text.splitter import Splitter
+from ner_lightning.formats.source import HEAD, TextSource, open_texts
+from ner_lightning.formats.texts import read_texts
+from ner_lightning.text.document import Document
 
 
 def add_text_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,35 +25,32 @@ def add_text_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def read_documents(
-    flags: argparse.Namespace,
-    splitter: "Splitter",
-    before_waiting: Callable[[], None] | None = None,
-) -> Iterator[list["Item"]]:
+    flags: argparse.Namespace, before_waiting: Callable[[], None] | None = None
+) -> Iterator[list[Document]]:
     """`before_waiting` is called when all that a pipe has brought so far is read."""
-    from ner_lightning.tagging.inputs import as_documents
-
     options = read_options(flags)
     for file in flags.files:
         if before_waiting and is_pipe(file):
             pipe = Pipe(file, before_waiting)
             head = pipe.count_first_lines(HEAD)
             source = TextSource(file, io.BufferedReader(pipe), options, flags.field, head)
-            yield from as_documents(_texts(source, flags), splitter)
+            yield from _records(source, flags)
         else:
             with open_texts(file, options, flags.field) as source:
-                yield from as_documents(_texts(source, flags), splitter)
+                yield from _records(source, flags)
 
 
-def _texts(source: TextSource, flags: argparse.Namespace) -> Iterator[Text]:
+def _records(source: TextSource, flags: argparse.Namespace) -> Iterator[list[Document]]:
     """The entities overwrite no field. A labelled file's own move aside, to `gold_entities`."""
     into, gold, is_labelled = flags.into, f"gold_{flags.into}", False
-    for text in read_texts(source, flags.input):
-        if into in text.fields and flags.to == "jsonl":
-            match text.fields[into]:
-                case [list() | dict() as span, *_] if "confidence" not in span:
-                    is_labelled = True
-            if not is_labelled or gold in text.fields:
-                problem = f"the field {into!r} exists already; name another with --into"
-                raise bad_line(source.name, text.line, problem)
-            text.fields[gold] = text.fields.pop(into)
-        yield text
+    for group in read_texts(source, flags.input):
+        for record in group:
+            if into in record.fields and flags.to == "jsonl":
+                match record.fields[into]:
+                    case [list() | dict() as span, *_] if "confidence" not in span:
+                        is_labelled = True
+                if not is_labelled or gold in record.fields:
+                    problem = f"the field {into!r} exists already; name another with --into"
+                    raise bad_line(source.name, record.line, problem)
+                record.fields = {gold if k == into else k: v for k, v in record.fields.items()}
+        yield group

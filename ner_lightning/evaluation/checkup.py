@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from ner_lightning.corpus import checks
-from ner_lightning.corpus.checks import list_counts
-from ner_lightning.corpus.document import Corpus
+from ner_lightning.evaluation import checks
+from ner_lightning.evaluation.checks import list_counts
 from ner_lightning.features.vectors import WordVectors
 from ner_lightning.features.words import canonical
+from ner_lightning.text.corpus import Corpus
 
 _PHRASES = 10  # disputed phrases that are listed for each file
 
@@ -60,6 +60,8 @@ def _describe_file(found: Mapping[str, Any], corpus: Corpus) -> Iterator[str]:
     )
     yield f"{found['entities']:,} entities: {list_counts(found['types'], len(found['types']))}"
     yield from (remark.removeprefix(f"{corpus.source}: ") for remark in corpus.remarks())
+    if found["nested_spans"]:
+        yield f"{found['nested_spans']:,} of the entities are nested in or overlap another"
     if found.get("rare_types"):
         yield f"rare types (under {checks.RARE}): {list_counts(found['rare_types'])}"
     if found.get("types_missing_from_train"):

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ner_lightning.corpus.document import Corpus
 from ner_lightning.evaluation.bootstrap import LEVEL
 from ner_lightning.evaluation.mistakes import phrase_checksum
 from ner_lightning.evaluation.pairing import pair
@@ -13,6 +12,7 @@ from ner_lightning.evaluation.prediction_files import Predictions
 from ner_lightning.evaluation.predictions import Evaluation
 from ner_lightning.evaluation.scorecard import score_rows
 from ner_lightning.evaluation.tables import as_text
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.display import printable
 
 
@@ -20,7 +20,7 @@ def evaluate(
     gold: Corpus, systems: Sequence[Predictions], train: Corpus | None
 ) -> list[Evaluation]:
     """All over the same sentences. `train` tells seen phrases from unseen ones."""
-    sentences, predicted = pair(gold, [each.corpus for each in systems])
+    aligned, predicted = pair(gold, [each.corpus for each in systems])
     seen = None
     if train:
         phrases = (each.phrase(span) for each in train.sentences for span in each.spans)
@@ -30,7 +30,7 @@ def evaluate(
         confidences, count = np.array(system.confidences_in_order()), sum(map(len, spans))
         if len(confidences) != count:
             confidences = np.full(count, np.nan)
-        results.append(Evaluation(gold, sentences, spans, confidences, seen))
+        results.append(Evaluation(aligned, spans, confidences, seen))
     return results
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ner_lightning.corpus.document import Sentence
 from ner_lightning.features.arrays import Array
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.spans import Span
 
 

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from ner_lightning.corpus.document import Sentence
 from ner_lightning.evaluation.scores import entity_scores
 from ner_lightning.features.words import canonical
 from ner_lightning.text.checksums import checksum
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.spans import Span, outermost
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
@@ -83,7 +83,7 @@ def analyse(
                 "line": sentence.line,
                 "mistakes": count,
                 "tokens": list(sentence.tokens),
-                "gold": [list(span) for span in sentence.spans],
+                "gold": [list(span) for span in outermost(sentence.spans)],
                 "predicted": [list(span) for span in outermost(spans)],
             }
             for count, sentence, spans in most_faulty

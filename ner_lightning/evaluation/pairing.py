@@ -10,65 +10,55 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
-from ner_lightning.corpus.alignment import as_sentences, offsets_at_gold, over_tokens
-from ner_lightning.corpus.document import Corpus, Sentence
 from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.text.alignment import cut_at, over_tokens
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.normalisation import without_invisibles
-from ner_lightning.text.spans import AnnotatedText, Doubt, Offsets, Span
-from ner_lightning.text.splitter import locate
+from ner_lightning.text.spans import Offsets, Span, Unknown
 
 Predicted = list[list[Span]]  # for each sentence, spans over its tokens
 _SHOWN = 20  # characters on each side of a difference
 
 
-def pair(gold: Corpus, systems: Sequence[Corpus]) -> tuple[list[Sentence], list[Predicted]]:
+def pair(gold: Corpus, systems: Sequence[Corpus]) -> tuple[Corpus, list[Predicted]]:
     """The gold's sentences, and each system's predictions for them. A token is cut where a
     prediction ends inside it, and sentences are joined where one runs across them."""
-    wanted, found = _with_nested_spans(gold), list(map(_with_nested_spans, systems))
-    if all(_same_tokens(wanted, own) for own in found):
-        return wanted, [[sorted([*s.spans, *s.extra_spans]) for s in own] for own in found]
-
-    ours = _Characters.of(gold.source, wanted)
-    theirs = [_Characters.of(each.source, own) for each, own in zip(systems, found, strict=True)]
+    if all(_same_tokens(gold.sentences, each.sentences) for each in systems):
+        return gold, [[list(s.spans) for s in each.sentences] for each in systems]
+    ours = _Characters.of(gold.source, gold.sentences)
+    theirs = [_Characters.of(each.source, each.sentences) for each in systems]
     for each in theirs:
         _require_same_text(ours, each)
-    offsets = offsets_at_gold(ours.offsets, [span for each in theirs for span in each.spans])
-    whole = AnnotatedText(ours.text, ours.spans, doubts=ours.doubts)
+    offsets = list(cut_at([span for each in theirs for span in each.spans], ours.offsets))
+    whole = Document.of_text(ours.text, offsets, ours.spans, ours.unknowns)
     sentences = [
         sentence._replace(line=ours.sentence_at(own[0][0]).line)
-        for sentence, own in zip(as_sentences(whole, offsets), offsets, strict=True)
+        for sentence, own in zip(whole.sentences, offsets, strict=True)
     ]
-    return sentences, [over_tokens(each.spans, offsets) for each in theirs]
+    # The first document takes all the sentences; the others keep their texts for the bootstrap.
+    documents = [Document((), each.raw) for each in gold.documents]
+    documents[0].sentences = sentences
+    predicted = [[spans for _, spans in over_tokens(each.spans, offsets)] for each in theirs]
+    return replace(gold, documents=documents), predicted
 
 
 def in_order_of(gold: Corpus, predicted: Corpus) -> Corpus:
     """Raw texts are matched whole where they can be. So the predictions may come in any order,
     and may include the texts of an export that nobody has annotated."""
     places = defaultdict(list)
-    for number, each in reversed(list(enumerate(predicted.texts))):
-        places[each.text].append(number)
+    for number, each in reversed(list(enumerate(predicted.documents))):
+        places[each.raw].append(number)
     try:
-        order = [places[each.text].pop() for each in gold.texts]
+        order = [places[each.text].pop() for each in gold.documents if each.raw]
     except IndexError:
         return predicted
     if not order:
         return predicted
     notes = list(predicted.notes)
-    if surplus := len(predicted.texts) - len(order):
+    if surplus := len(predicted.documents) - len(order):
         notes.append(f"left out {surplus:,} text(s) that {gold.source} does not label")
-    documents, texts = [predicted.documents[i] for i in order], [predicted.texts[i] for i in order]
-    return replace(predicted, documents=documents, texts=texts, notes=notes)
-
-
-def _with_nested_spans(corpus: Corpus) -> list[Sentence]:
-    """A reader's sentences hold only the spans that tags can; its raw texts hold them all."""
-    if not (corpus.texts and corpus.nested):
-        return corpus.sentences
-    sentences = []
-    for annotated, document in zip(corpus.texts, corpus.documents, strict=True):
-        offsets = list(locate(annotated.text, [sentence.tokens for sentence in document]))
-        sentences += as_sentences(annotated, offsets_at_gold(offsets, annotated.spans))
-    return sentences
+    return replace(predicted, documents=[predicted.documents[i] for i in order], notes=notes)
 
 
 def _same_tokens(first: Sequence[Sentence], second: Sequence[Sentence]) -> bool:
@@ -90,7 +80,7 @@ class _Characters:
     sentences: list[Sentence]
     offsets: list[Offsets]  # of each sentence's tokens
     spans: list[Span]
-    doubts: list[Doubt]
+    unknowns: list[Unknown]
 
     @classmethod
     def of(cls, source: str, sentences: Sequence[Sentence]) -> "_Characters":
@@ -103,10 +93,12 @@ class _Characters:
             if offsets := [(a, b) for a, b in pairwise(edges) if a < b]:
                 file.sentences.append(sentence)
                 file.offsets.append(offsets)
-            for a, b, label in (*sentence.spans, *sentence.extra_spans):
+            for a, b, label in sentence.spans:
                 if edges[a] < edges[b]:
                     file.spans.append(Span(edges[a], edges[b], label))
-            file.doubts += [Doubt(edges[a], edges[b], label) for a, b, label, _ in sentence.doubts]
+            file.unknowns += [
+                Unknown(edges[a], edges[b], label) for a, b, label, _ in sentence.unknowns
+            ]
         if not end:
             raise NerError(f"{source}: only white space found; check that this is the right file")
         return replace(file, text="".join(words))

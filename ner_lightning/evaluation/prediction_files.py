@@ -13,14 +13,14 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
-from ner_lightning.corpus.alignment import as_sentences, offsets_at_gold
-from ner_lightning.corpus.document import Corpus
-from ner_lightning.corpus.lines import read_lines
-from ner_lightning.corpus.options import ReadOptions
-from ner_lightning.corpus.read import read_corpus, require_tags, stream_table
 from ner_lightning.errors import NerError, bad_line
+from ner_lightning.formats.lines import read_lines
+from ner_lightning.formats.options import ReadOptions
+from ner_lightning.formats.read import read_corpus, require_tags, stream_table
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document
 from ner_lightning.text.schemes import PREFIXED
-from ner_lightning.text.spans import AnnotatedText, Offsets, Span, outermost
+from ner_lightning.text.spans import Offsets, Span
 from ner_lightning.text.splitter import Splitter
 
 _WORD = re.compile(r"\S+")
@@ -37,8 +37,8 @@ class Predictions:
     def confidences_in_order(self) -> list[float]:
         return [
             self.confidences.get((each.text, start, end), math.nan)
-            for each in self.corpus.texts
-            for start, end, _ in sorted(each.spans)
+            for each in self.corpus.documents
+            for start, end, _ in each.spans
         ]
 
 
@@ -135,7 +135,7 @@ def _own_key(path: str, options: ReadOptions) -> str | None:
 
 def _read_own(path: str, options: ReadOptions, key: str) -> Predictions:
     """Our own offsets need no judging, and the records hold more than labels do."""
-    texts, documents, splitter = [], [], Splitter()
+    documents, splitter = [], Splitter()
     confidences: dict[tuple[str, int, int], float] = {}
     for number, line in enumerate(read_lines(path, options.encoding), 1):
         if not line.strip():
@@ -154,13 +154,10 @@ def _read_own(path: str, options: ReadOptions, key: str) -> Predictions:
             problem = f"expected a JSON object with a text, and spans of it under {key!r}"
             raise bad_line(path, number, f"{problem}; mend the line") from None
         confidences |= {(text, span.start, span.end): p for span, p in spans.items()}
-        texts.append(AnnotatedText(text, list(spans), number))
-        flat = AnnotatedText(text, outermost(list(spans)), number)
-        documents.append(as_sentences(flat, offsets_at_gold(offsets, flat.spans)))
-    if not texts:
+        documents.append(Document.of_text(text, offsets, list(spans), line=number))
+    if not documents:
         raise NerError(f"{path}: no text found; check that this is the right file")
-    nested = sum(len(each.spans) - len(outermost(each.spans)) for each in texts)
-    corpus = Corpus(path, documents, "JSON, predictions", "character spans", texts, nested=nested)
+    corpus = Corpus(path, documents, "JSON, predictions", "character spans")
     return Predictions(corpus, confidences)
 
 

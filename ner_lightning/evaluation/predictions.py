@@ -1,14 +1,12 @@
 """A tagger's predictions on a corpus, and their scores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 
-from ner_lightning.corpus.alignment import as_sentences, offsets_at_gold, over_tokens
-from ner_lightning.corpus.document import Corpus, Sentence
 from ner_lightning.evaluation.bootstrap import interval, resampled_f1
 from ner_lightning.evaluation.looser import looser_counts
 from ner_lightning.evaluation.mistakes import WORST, analyse, phrase_checksum
@@ -16,63 +14,47 @@ from ner_lightning.evaluation.scores import Tally, entity_scores
 from ner_lightning.evaluation.type_map import TypeMap
 from ner_lightning.evaluation.units import sum_by_unit
 from ner_lightning.features.arrays import Array
-from ner_lightning.tagging.calibration import expected_calibration_error
-from ner_lightning.text.spans import Offsets, Span
-
-if TYPE_CHECKING:  # scoring a file of predictions should not wait for ONNX Runtime
-    from ner_lightning.tagging.tagger import Tagger
+from ner_lightning.recognizers.base import Recognizer
+from ner_lightning.search.calibration import expected_calibration_error
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.spans import Span
 
 
 @dataclass
 class Evaluation:
-    corpus: Corpus
-    sentences: list[Sentence]  # with the gold spans
+    corpus: Corpus  # in tokens that fit both the gold and the predictions
     predicted: list[list[Span]]  # for each sentence
     confidences: Array  # of all predicted spans; NaN if a file of predictions has none
     seen_entities: Array | None  # checksums of the training split's phrases, if they are known
-    # For each raw text of a corpus that has them: the predictions over characters, and its tokens.
-    in_texts: list[list[Span]] = field(default_factory=list)
-    token_offsets: list[list[Offsets]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         """Leave out the predictions that partial labels cannot judge."""
+        self.sentences = self.corpus.sentences
         pairs = list(zip(self.sentences, self.predicted, strict=True))
         judged = [sentence.can_judge(span) for sentence, spans in pairs for span in spans]
         if not all(judged):
             self.predicted = [list(filter(each.can_judge, spans)) for each, spans in pairs]
             self.confidences = self.confidences[judged]
-            flags = iter(judged)
-            self.in_texts = [[span for span in spans if next(flags)] for spans in self.in_texts]
 
     @classmethod
-    def run(cls, tagger: "Tagger", corpus: Corpus, types: TypeMap | None = None) -> "Evaluation":
-        """Tag the corpus as a user would: its tokens, or else its raw texts. `types` renames
-        the predictions."""
-        types = types or TypeMap()
-        if corpus.texts:
-            return cls._of_texts(tagger, corpus, types)
-        documents = ([sentence.tokens for sentence in document] for document in corpus.documents)
-        found = [types.spans(spans) for each in tagger.tag_documents(documents) for spans in each]
-        predicted = [[Span(*span[:3]) for span in spans] for spans in found]
-        confidences = np.array([span.confidence for spans in found for span in spans])
-        return cls(corpus, corpus.sentences, predicted, confidences, tagger.model.seen_entities)
-
-    @classmethod
-    def _of_texts(cls, tagger: "Tagger", corpus: Corpus, types: TypeMap) -> "Evaluation":
-        found = list(map(types.spans, tagger.tag_many(each.text for each in corpus.texts)))
-        in_texts = [[Span(e.start, e.end, e.label) for e in entities] for entities in found]
-        sentences, predicted, token_offsets = [], [], []
-        for annotated, spans in zip(corpus.texts, in_texts, strict=True):
-            # Only now, with the tagging done, are tokens cut so that both sides' spans fit them.
-            offsets = offsets_at_gold(
-                tagger.model.splitter.offsets(annotated.text), annotated.spans
-            )
-            sentences += as_sentences(annotated, offsets)
-            predicted += over_tokens(spans, offsets)
-            token_offsets.append(offsets)
-        confidences = np.array([entity.confidence for entities in found for entity in entities])
-        seen = tagger.model.seen_entities
-        return cls(corpus, sentences, predicted, confidences, seen, in_texts, token_offsets)
+    def run(cls, recognizer: Recognizer, corpus: Corpus, types: TypeMap | None = None) -> Self:
+        """Tag the corpus as a user would. `types` renames the predictions, which then take the
+        corpus's letter case."""
+        spelling = TypeMap({name.casefold(): name for name in corpus.type_counts})
+        new_names = {name: spelling((types or TypeMap())(name)) for name in recognizer.types}
+        rename = TypeMap({old.casefold(): new for old, new in new_names.items()}).entities
+        documents, predicted, confidences = [], [], []
+        found = recognizer.annotate(corpus.documents)
+        for document, entities in zip(corpus.documents, found, strict=True):
+            if any(new_names.get(each.label) != each.label for each in entities):
+                entities = rename(entities)
+            entities = sorted(entities, key=lambda each: (each.start, each.end))
+            aligned, spans = document.beside(entities, recognizer.splitter)
+            documents.append(aligned)
+            predicted += spans
+            confidences += [each.confidence for each in entities]
+        corpus = replace(corpus, documents=documents)
+        return cls(corpus, predicted, np.array(confidences), recognizer.seen_entities)
 
     @cached_property
     def correct(self) -> Array:
@@ -83,11 +65,15 @@ class Evaluation:
     def text_records(self) -> Iterator[dict[str, Any]]:
         """Each raw text with its gold and predicted spans, as [start, end, type], and where the
         tokens of its sentences lie."""
-        for annotated, spans, offsets in zip(
-            self.corpus.texts, self.in_texts, self.token_offsets, strict=True
-        ):
-            record = {"text": annotated.text, "gold": sorted(annotated.spans), "predicted": spans}
-            yield record | {"token_offsets": offsets}
+        predicted = iter(self.predicted)
+        for each in self.corpus.documents:
+            found = [
+                Span(at[start][0], at[end - 1][1], label)
+                for at in each.offsets
+                for start, end, label in next(predicted)
+            ]
+            record = {"text": each.text, "gold": sorted(each.spans), "predicted": found}
+            yield record | {"token_offsets": each.offsets}
 
     def scores(self, worst: int = WORST) -> dict[str, Any]:
         """What `ner evaluate --json` prints and `metrics.json` keeps."""
@@ -114,7 +100,7 @@ class Evaluation:
 
     def _by_unit(self, counts: Array) -> Array:
         tokens = (sentence.tokens for sentence in self.sentences)
-        return sum_by_unit(counts, tokens, [each.text for each in self.corpus.texts])
+        return sum_by_unit(counts, tokens, [d.raw for d in self.corpus.documents if d.raw])
 
     def _calibration_error(self) -> float | None:
         if np.isnan(self.confidences).any():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ner_lightning.corpus.document import Sentence
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Span, outermost
 

@@ -1,16 +1,11 @@
 """`--map`: renaming and dropping entity types before they are scored."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import dataclass, field
 
-from ner_lightning.corpus.document import Corpus, Sentence
 from ner_lightning.errors import NerError, quote
-from ner_lightning.tagging.entities import Entity, ScoredSpan
-from ner_lightning.text.spans import AnnotatedText, Span
-
-_Typed = TypeVar("_Typed", Span, ScoredSpan, Entity)
-_Labelled = TypeVar("_Labelled", Sentence, AnnotatedText)
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.spans import Entity
 
 
 @dataclass(frozen=True)
@@ -46,18 +41,10 @@ class TypeMap:
     def types(self, types: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(self, types))))
 
-    def spans(self, spans: Iterable[_Typed]) -> list[_Typed]:
+    def entities(self, entities: list[Entity]) -> list[Entity]:
         """Two spans that differed only in types that are now one become one span."""
-        if not self.names:
-            return list(spans)
-        renamed = (span._replace(label=self(span.label)) for span in spans)
-        return list(dict.fromkeys(span for span in renamed if span.label))
+        renamed = (each._replace(label=self(each.label)) for each in entities)
+        return list({each[1:4]: each for each in renamed if each.label}.values())
 
     def corpus(self, corpus: Corpus) -> Corpus:
-        if not self.names:
-            return corpus
-        documents = [[self._item(each) for each in document] for document in corpus.documents]
-        return replace(corpus, documents=documents, texts=[self._item(t) for t in corpus.texts])
-
-    def _item(self, item: _Labelled) -> _Labelled:
-        return item._replace(spans=self.spans(item.spans))
+        return corpus.renamed(self) if self.names else corpus

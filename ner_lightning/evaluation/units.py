@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ner_lightning.corpus.fingerprints import reduced
 from ner_lightning.features.arrays import Array
+from ner_lightning.text.fingerprints import reduced
 
 # A few long texts would be too few units, so a text with over this share of the whole is cut up.
 _LARGEST_SHARE = 0.02

@@ -13,8 +13,8 @@ from ner_lightning.errors import NerError, needs_full_install
 if TYPE_CHECKING:
     from lightning import Callback
 
+    from ner_lightning.experiments.run import Run
     from ner_lightning.settings.run import Settings
-    from ner_lightning.training.folder import Run
 
 Overrides = Mapping[str, Any] | Sequence[str]
 Data = str | os.PathLike[str] | Iterable[Any]
@@ -40,6 +40,7 @@ def train(
     with warnings.catch_warnings(), needs_full_install("training"):
         from ner_lightning.experiments import folders, jobs
         from ner_lightning.experiments.composition import as_overrides, compose
+        from ner_lightning.experiments.run import Run
 
         splits = {"train": train, "dev": dev, "test": test}
         files = {name: each for name, each in splits.items() if _are_paths(each)}
@@ -58,8 +59,9 @@ def train(
             folder = Path("logs", f"{name}_{time.strftime('%m-%d_%H%M%S')}")
         else:
             folder = Path(path).expanduser()
-        return jobs.single_run(
-            config, typed, folder.absolute(), path is not None, callbacks, records
+        exact = path is not None
+        return Run(
+            jobs.single_run(config, typed, folder.absolute(), exact, callbacks, records).path
         )
 
 
@@ -98,7 +100,7 @@ def _as_json(split: str, records: Iterable[Any]) -> str:
 
 
 def _with_label_names(split: str, dataset: Any) -> Iterable[Any]:
-    from ner_lightning.corpus.formats.arrow import with_label_names
+    from ner_lightning.formats.arrow import with_label_names
 
     if isinstance(dataset, Mapping):
         raise NerError(f"{split} holds the splits {', '.join(dataset)}; give one of them")

@@ -15,7 +15,7 @@ from ner_lightning.evaluation.significance import Difference, paired_difference
 from ner_lightning.experiments.groups import Group, differing, group_runs
 from ner_lightning.experiments.trials import ScoredUnits
 from ner_lightning.features.arrays import Array
-from ner_lightning.training.folder import Run
+from ner_lightning.storage.run import RunFolder
 
 _SCORES = [("dev", name) for name in ("accuracy", "precision", "recall", "f1")] + [("test", "f1")]
 
@@ -28,7 +28,7 @@ class Comparison:
     left_out: list[str]  # runs, each with its reason
 
     @classmethod
-    def of(cls, runs: Sequence[Run], baseline: str | None = None) -> "Comparison":
+    def of(cls, runs: Sequence[RunFolder], baseline: str | None = None) -> "Comparison":
         left_out = [
             f"{run.shown}: " + (f"failed: {run.failure}" if run.failure else "unfinished")
             for run in runs

@@ -11,10 +11,10 @@ from typing import Any
 
 from ner_lightning.errors import NerError
 from ner_lightning.experiments.overrides import HUB_NAMES, PATHS
-from ner_lightning.settings.migration import upgrade_parts
 from ner_lightning.settings.parsing import flatten, parse
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.saved import model_folder, read_manifest
+from ner_lightning.storage.model import model_folder, read_manifest
+from ner_lightning.storage.old_settings import upgrade_parts
 
 Config = dict[str, Any]  # as Hydra composes it, in plain containers
 

@@ -18,7 +18,7 @@ from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError
 from ner_lightning.experiments.overrides import PATHS
 from ner_lightning.settings.parsing import as_plain
-from ner_lightning.training.folder import Run
+from ner_lightning.storage.run import RunFolder
 
 _LONGEST_NAME = 100
 _UNNAMED = (
@@ -32,22 +32,22 @@ _UNNAMED = (
 )  # left out of run names
 
 
-def find_runs(folders: Iterable[str | Path]) -> list[Run]:
-    found: dict[Path, Run] = {}
+def find_runs(folders: Iterable[str | Path]) -> list[RunFolder]:
+    found: dict[Path, RunFolder] = {}
     for folder in folders:
         if not Path(folder).expanduser().is_dir():
             raise NerError(f"{folder} is not a folder; give one that holds runs, such as logs")
         for parent, children, _ in os.walk(Path(folder).expanduser()):
             children.sort()
-            if (run := Run(Path(parent))).config_file.is_file():
+            if (run := RunFolder(Path(parent))).config_file.is_file():
                 found.setdefault(run.path.resolve(), run)
                 children[:] = [name for name in children if name != run.teacher.name]
     return list(found.values())
 
 
-def claim(path: Path) -> Run | None:
+def claim(path: Path) -> RunFolder | None:
     """Take a folder for a new run, unless a run already has it."""
-    run = Run(path)
+    run = RunFolder(path)
     if any(each.exists() for each in (run.model, run.metrics_file, run.checkpoint)):
         return None
     try:
@@ -58,19 +58,19 @@ def claim(path: Path) -> Run | None:
     return run
 
 
-def claim_near(path: Path) -> Run:
+def claim_near(path: Path) -> RunFolder:
     """Take `path`, or else the first free name after it."""
     names = (path.with_name(f"{path.name}-{n}") for n in itertools.count(2))
     return next(filter(None, map(claim, itertools.chain([path], names))))
 
 
-def record_settings(run: Run, settings: object, overrides: Sequence[str]) -> None:
+def record_settings(run: RunFolder, settings: object, overrides: Sequence[str]) -> None:
     for path, content in ((run.overrides_file, overrides), (run.config_file, settings)):
         write_file(path, yaml.safe_dump(as_plain(content), allow_unicode=True, sort_keys=False))
 
 
 @contextlib.contextmanager
-def locked(run: Run) -> Iterator[None]:
+def locked(run: RunFolder) -> Iterator[None]:
     """Keep other processes out. The system lets go of the lock if this one is killed."""
     try:
         lock = filelock.FileLock(run.config_file.with_name("lock")).acquire(blocking=False)
@@ -80,10 +80,10 @@ def locked(run: Run) -> Iterator[None]:
         yield
 
 
-def discard_if_unstarted(run: Run) -> None:
+def discard_if_unstarted(run: RunFolder) -> None:
     """A run that was refused before it trained leaves nothing behind."""
-    if Run(run.teacher).config_file.exists():
-        discard_if_unstarted(Run(run.teacher))
+    if RunFolder(run.teacher).config_file.exists():
+        discard_if_unstarted(RunFolder(run.teacher))
     if not (run.model.exists() or run.checkpoint.exists() or run.teacher.exists()):
         shutil.rmtree(run.config_file.parent)
         for path in [*run.path.glob("events.out.tfevents.*"), run.path / "hparams.yaml"]:
@@ -91,7 +91,7 @@ def discard_if_unstarted(run: Run) -> None:
         remove_if_empty(run.path)
 
 
-def resume_argument(run: Run) -> str:
+def resume_argument(run: RunFolder) -> str:
     return shlex.quote(f"resume={run.shown}")
 
 

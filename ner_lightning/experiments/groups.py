@@ -12,7 +12,7 @@ import numpy as np
 from ner_lightning.experiments.trials import Trial
 from ner_lightning.features.arrays import Array
 from ner_lightning.settings.parsing import flatten
-from ner_lightning.training.folder import Run
+from ner_lightning.storage.run import RunFolder
 
 # These change no result. Paths to the data count through what they held.
 _IGNORED = (
@@ -34,7 +34,7 @@ class Group:
     trials: dict[int, Trial]  # by seed
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[RunFolder]:
         return [run for trial in self.trials.values() for run in trial.runs.values()]
 
     def values(self, *keys: str) -> Array:
@@ -43,7 +43,7 @@ class Group:
         return np.array([value for value in found if value is not None])
 
 
-def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[str]]:
+def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Group], list[str]]:
     """The groups of finished runs; and the runs that are left out, each with its reason."""
     by_settings: dict[str, Group] = {}
     left_out = []
@@ -65,7 +65,7 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[str]]:
     return groups, left_out
 
 
-def _settings_that_matter(run: Run) -> dict[str, Any]:
+def _settings_that_matter(run: RunFolder) -> dict[str, Any]:
     flat = flatten(run.config)
     settings = {k: v for k, v in flat if k not in _IGNORED and not k.startswith("logger.")}
     if settings["data.train"] == str(run.records("train").absolute()):  # records from memory

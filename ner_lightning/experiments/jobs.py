@@ -15,11 +15,11 @@ from ner_lightning.experiments.composition import compose
 from ner_lightning.experiments.overrides import PATHS, typed_keys
 from ner_lightning.settings.parsing import as_plain, flatten, parse
 from ner_lightning.settings.run import Settings
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.cluster import is_first_rank
-from ner_lightning.training.folder import Run
 
 if TYPE_CHECKING:
-    from ner_lightning.corpus.splits import Splits
+    from ner_lightning.data.splits import Splits
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
 _RESUMABLE = (*PATHS, "threads", "trainer.accelerator", "trainer.enable_progress_bar")
@@ -28,7 +28,7 @@ _RESUMABLE = (*PATHS, "threads", "trainer.accelerator", "trainer.enable_progress
 class Stopped(KeyboardInterrupt):
     """Ctrl-C or SIGTERM has ended a run, which can be resumed."""
 
-    def __init__(self, run: Run, writes: bool) -> None:
+    def __init__(self, run: RunFolder, writes: bool) -> None:
         super().__init__(f"to continue: {folders.resume_argument(run)}")
         self.run, self.writes = run, writes
 
@@ -40,19 +40,19 @@ def single_run(
     exact: bool,
     callbacks: Sequence[Any] = (),
     records: Mapping[str, str] | None = None,
-) -> Run:
+) -> RunFolder:
     """Train in `path`. If that is taken, refuse if it is `exact`, or else take a name near it.
     `records` holds, as JSON, the splits that came from memory."""
     if config["resume"] is not None:
         return _resume(config, typed_keys(overrides), callbacks)
     settings = complete(config, typed_keys(overrides))
     if not is_first_rank(settings.trainer.distributed):
-        return _train(settings, Run(path), callbacks)
+        return _train(settings, RunFolder(path), callbacks)
     run = folders.claim(path) if exact else folders.claim_near(path)
     if run is None:
         raise NerError(
             f"{path} already holds a run; choose another folder (hydra.run.dir), "
-            f"or continue it with {folders.resume_argument(Run(path))}"
+            f"or continue it with {folders.resume_argument(RunFolder(path))}"
         )
     if records:
         for split, lines in records.items():
@@ -70,9 +70,9 @@ def single_run(
         raise
 
 
-def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> Run:
+def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> RunFolder:
     """A failure is written down, not raised, so that the other jobs go on."""
-    run = Run(path)
+    run = RunFolder(path)
     try:
         if config["resume"] is not None:
             raise NerError("resume= takes one run; to resume a sweep, set its hydra.sweep.dir")
@@ -89,14 +89,14 @@ def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> Run:
         if started and run.is_format_1 and run.overrides == list(overrides):
             settings = _stored_settings(run, {})  # the defaults have changed since
         elif started and run.config != as_plain(settings):
-            run = Run(path.with_name(f"{path.name}-{folders.checksum(as_plain(settings))}"))
+            run = RunFolder(path.with_name(f"{path.name}-{folders.checksum(as_plain(settings))}"))
             started = run.config_file.is_file()
         if not started:
             folders.record_settings(run, settings, overrides)
         return _train(settings, run)
     except Exception as error:
         if run.finished:  # under other settings; it must not be marked as failed
-            run = Run(path.with_name(f"{path.name}-{folders.checksum(config)}"))
+            run = RunFolder(path.with_name(f"{path.name}-{folders.checksum(config)}"))
         if not run.config_file.is_file():
             folders.record_settings(run, config, overrides)
         print(f"error: {run.shown}: {describe(error)}", file=sys.stderr)
@@ -109,14 +109,14 @@ def _as_begun(settings: Settings, path: Path) -> Settings:
     """With `data.split_version=2`, if a run of this job began when that was the default."""
     older = replace(settings, data=replace(settings.data, split_version=2))
     plain = as_plain(older)
-    for run in Run(path), Run(path.with_name(f"{path.name}-{folders.checksum(plain)}")):
+    for run in RunFolder(path), RunFolder(path.with_name(f"{path.name}-{folders.checksum(plain)}")):
         if run.config_file.is_file() and run.model.exists() and run.config == plain:
             return older
     return settings
 
 
-def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> Run:
-    run = Run(Path(str(config["resume"])).expanduser().absolute())
+def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFolder:
+    run = RunFolder(Path(str(config["resume"])).expanduser().absolute())
     if not run.config_file.is_file():
         raise NerError(f"{run.shown} holds no run to resume; give a run's folder")
     if others := typed.difference(_RESUMABLE):
@@ -128,8 +128,8 @@ def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> Run:
     return _train(_stored_settings(run, changes), run, callbacks)
 
 
-def _stored_settings(run: Run, changes: Config) -> Settings:
-    config = Run(run.path).config
+def _stored_settings(run: RunFolder, changes: Config) -> Settings:
+    config = RunFolder(run.path).config
     for name, value in changes.items():
         assign(config, name, absolute(value) if name in PATHS else value)
     if run.is_format_1 and config["init_from"] and not run.finished:
@@ -139,8 +139,11 @@ def _stored_settings(run: Run, changes: Config) -> Settings:
 
 
 def _train(
-    settings: Settings, run: Run, callbacks: Sequence[Any] = (), splits: "Splits | None" = None
-) -> Run:
+    settings: Settings,
+    run: RunFolder,
+    callbacks: Sequence[Any] = (),
+    splits: "Splits | None" = None,
+) -> RunFolder:
     writes = is_first_rank(settings.trainer.distributed)
     if run.finished:
         if writes:
@@ -160,13 +163,13 @@ def _train(
             train(settings, run, callbacks, splits)
     except (KeyboardInterrupt, SystemExit):  # Lightning turns both signals into SystemExit
         raise Stopped(run, writes) from None
-    return Run(run.path)
+    return RunFolder(run.path)
 
 
-def _train_teacher(student: Settings, run: Run) -> tuple[Run, "Splits"]:
+def _train_teacher(student: Settings, run: RunFolder) -> tuple[RunFolder, "Splits"]:
     """A `model=pretrained` as a run inside the student's folder, and the splits that both use."""
-    from ner_lightning.corpus.unlabelled import read_unlabelled
-    from ner_lightning.training.earlier_models import EarlierModels
+    from ner_lightning.data.earlier_models import EarlierModels
+    from ner_lightning.data.unlabelled import read_unlabelled
 
     if student.trainer.distributed:
         raise NerError("several devices need a trained teacher; train one, and set teacher=RUN")
@@ -183,6 +186,6 @@ def _train_teacher(student: Settings, run: Run) -> tuple[Run, "Splits"]:
         embedder=replace(preset.embedder, transformer=student.teacher_encoder),
         trainer=replace(preset.trainer, accelerator=student.trainer.accelerator),
     )
-    teacher = Run(run.teacher)
+    teacher = RunFolder(run.teacher)
     folders.record_settings(teacher, settings, overrides)
     return _train(settings, teacher, splits=replace(splits, notes=[])), splits

@@ -11,11 +11,13 @@ from ner_lightning.evaluation.plots import plot_curves, plot_sweep
 from ner_lightning.evaluation.tables import as_csv, as_markdown, as_text
 from ner_lightning.experiments.comparison import Comparison
 from ner_lightning.pages import render
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.text.display import printable
-from ner_lightning.training.folder import Run
 
 
-def compare_and_report(runs: Sequence[Run], folder: Path, baseline: str | None = None) -> None:
+def compare_and_report(
+    runs: Sequence[RunFolder], folder: Path, baseline: str | None = None
+) -> None:
     comparison = Comparison.of(runs, baseline)
     rows, notes = comparison.table(), comparison.notes()
     print(as_text(rows, last_is_text=True), *map(printable, notes), sep="\n", flush=True)

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from ner_lightning.corpus.lines import read_lines
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.scores import entity_scores
 from ner_lightning.evaluation.units import sum_by_unit
 from ner_lightning.features.arrays import Array
+from ner_lightning.formats.lines import read_lines
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.text.schemes import from_tags
-from ner_lightning.training.folder import Run
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ScoredUnits:
     counts: Array  # (units, 3) correct, predicted and gold entities
 
     @classmethod
-    def of(cls, run: Run, split: str) -> "ScoredUnits":
+    def of(cls, run: RunFolder, split: str) -> "ScoredUnits":
         texts = run.predictions(split).with_suffix(".jsonl")
         found = cls._read_texts(texts) if texts.exists() else cls._read(run.predictions(split))
         if not run.counts(split).exists():  # runs of formats 1 and 2 have only their predictions
@@ -78,7 +78,7 @@ def _damaged(path: Path) -> NerError:
 
 @dataclass
 class Trial:
-    runs: dict[int | None, Run]  # by fold
+    runs: dict[int | None, RunFolder]  # by fold
 
     @cached_property
     def dev(self) -> ScoredUnits:

@@ -10,8 +10,7 @@ import numpy as np
 
 from ner_lightning.features.arrays import Array, ranges, starts_of
 from ner_lightning.features.words import canonical
-
-Tokens = Sequence[str]
+from ner_lightning.text.document import Tokens
 
 
 def number_words(tokens: Iterable[str]) -> tuple[list[str], Array]:

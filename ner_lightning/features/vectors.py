@@ -14,12 +14,12 @@ from typing import IO, cast
 import numpy as np
 
 from ner_lightning.cache import content_key
-from ner_lightning.corpus.download import fetch
-from ner_lightning.corpus.lines import decode_lines
+from ner_lightning.download import fetch
 from ner_lightning.errors import NerError, bad_line
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.inputs import WordInput
 from ner_lightning.features.words import canonical
+from ner_lightning.formats.lines import decode_lines
 from ner_lightning.settings.data import VectorSettings
 
 _BATCH = 10_000  # lines parsed at a time

@@ -15,8 +15,8 @@ from ner_lightning.features.arrays import Array
 from ner_lightning.features.text import Text
 from ner_lightning.model.graphs import export_graph, point_at_weights, require_same_output
 from ner_lightning.model.network import Network
-from ner_lightning.tagging.engines import OnnxStages
-from ner_lightning.tagging.saved import FORMAT_VERSION, SavedModel, Weights
+from ner_lightning.onnx_sessions import OnnxStages
+from ner_lightning.storage.model import FORMAT_VERSION, SavedModel, Weights
 
 
 def build_network(model: SavedModel) -> Network:

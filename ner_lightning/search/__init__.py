@@ -1,1 +1,1 @@
-"""From scores to tag sequences and probabilities, for training and tagging alike. No torch."""
+"""From a decoder's scores to spans and probabilities. Start with `reference.py`. No torch."""

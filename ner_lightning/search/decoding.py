@@ -8,6 +8,7 @@ import numpy as np
 
 from ner_lightning.features.arrays import Array, ranges, similar_lengths, starts_of
 from ner_lightning.search.block_edges import BlockEdges
+from ner_lightning.search.decoded import Decoded, Spans
 from ner_lightning.search.edges import FEW_STATES, IMPOSSIBLE, FixedEdges
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet
@@ -82,27 +83,58 @@ class Decoding:
         scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return self._lattice(scores, lengths, self.labels, self.edges, self.reverse)
 
-    def lattices(self, states: Array, lengths: Array) -> Iterator[tuple[Array, Lattice]]:
-        """Sentences of any lengths, in blocks: the numbers of each block's, and its lattice."""
+    def decode(self, states: Array, lengths: Array) -> Decoded:
+        return DecodedTags(self.lattice(states, lengths), self.search)
+
+    def decode_blocks(self, states: Array, lengths: Array) -> Iterator[tuple[Array, Decoded]]:
+        """Sentences of any lengths, in blocks: the numbers of each block's, and their spans."""
         starts = starts_of(lengths)
         for block in similar_lengths(lengths, self.block_tokens, max_padding=500):
             positions = ranges(starts[block], lengths[block])
             in_order = (np.diff(block) == 1).all()  # as is usual; then nothing need be copied
             own = states[positions[0] : positions[-1] + 1] if in_order else states[positions]
-            yield block, self.lattice(own, lengths[block])
+            yield block, self.decode(own, lengths[block])
 
-    def best(self, scored: Lattice, for_confidences: bool = False) -> Array:
+
+class DecodedTags(Decoded):
+    """The spans of a decoder that tags each token."""
+
+    def __init__(self, lattice: Lattice, search: SearchSettings) -> None:
+        self.lengths, self.starts, self.types = (
+            lattice.lengths,
+            lattice.starts,
+            lattice.labels.types,
+        )
+        self.lattice, self.search = lattice, search
+
+    def best(self, with_probabilities: bool = False) -> Spans:
+        return self.lattice.labels.decode(self._tags(with_probabilities), self.starts)
+
+    def n_best(self, n: int) -> tuple[list[Spans], Array]:
+        tags, scores = self.lattice.n_best(n)
+        ranks = [self.lattice.labels.decode(column, self.starts) for column in tags.T]
+        return ranks, np.where(scores > IMPOSSIBLE / 2, np.exp(scores), np.nan)
+
+    def span_probabilities(self, spans: Spans) -> Array:
+        return self.lattice.span_probabilities(spans)
+
+    def entity_probabilities(self) -> Array:
+        return 1 - self.lattice.marginals(np.zeros(self.lengths.sum(), np.int64))
+
+    def certainty(self) -> Array:
+        return self.lattice.marginals(self._tags())
+
+    def iob2(self) -> list[list[str]]:
+        tags = self.lattice.labels.iob2(self._tags(), self.starts)
+        return [tags[a:b] for a, b in pairwise([*self.starts.tolist(), len(tags)])]
+
+    def _tags(self, with_probabilities: bool = False) -> Array:
         """(N,) the tags that the search finds."""
         match self.search.method:
             case "viterbi":
-                tags = scored.sure_tags() if for_confidences else None
-                return scored.viterbi() if tags is None else tags
+                tags = self.lattice.sure_tags() if with_probabilities else None
+                return self.lattice.viterbi() if tags is None else tags
             case "greedy":
-                return scored.greedy()
+                return self.lattice.greedy()
             case _:
-                return scored.beam(self.search.width)[0][:, 0]
-
-    def iob2(self, scored: Lattice) -> list[list[str]]:
-        """Each sentence's best tags, as well-formed IOB2."""
-        tags = self.labels.iob2(self.best(scored), scored.starts)
-        return [tags[a:b] for a, b in pairwise([*scored.starts.tolist(), len(tags)])]
+                return self.lattice.beam(self.search.width)[0][:, 0]

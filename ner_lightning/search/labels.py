@@ -6,18 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_lightning.corpus.document import Sentence
-from ner_lightning.features.arrays import Array, ranges, starts_of
+from ner_lightning.features.arrays import Array, ranges
+from ner_lightning.search.decoded import Spans
 
 PREFIXES = {"iob2": "BI", "bioes": "BIES"}
-
-
-class Spans(NamedTuple):
-    """Entities over flat token positions."""
-
-    starts: Array
-    ends: Array
-    types: Array
 
 
 class LegalMoves(NamedTuple):
@@ -114,15 +106,3 @@ class LabelSet:
         continued[1:] = self.continues(tags[:-1], tags[1:])
         continued[firsts] = False
         return continued
-
-
-def flat_spans(sentences: Sequence[Sentence], types: Sequence[str]) -> Spans:
-    """The gold spans of sentences laid end to end; a type that is not in `types` is -1."""
-    number = {name: i for i, name in enumerate(types)}
-    starts = starts_of(np.array([len(sentence.tokens) for sentence in sentences])).tolist()
-    rows = (
-        (offset + start, offset + end, number.get(label, -1))
-        for offset, sentence in zip(starts, sentences, strict=True)
-        for start, end, label in sentence.spans
-    )
-    return Spans(*np.fromiter(rows, np.dtype((np.int64, 3))).T)

@@ -10,9 +10,10 @@ import numpy as np
 from ner_lightning.features.arrays import Array, pad_positions, ranges, starts_of
 from ner_lightning.search.beam import beam_search
 from ner_lightning.search.chain import Chain
+from ner_lightning.search.decoded import Spans
 from ner_lightning.search.edges import IMPOSSIBLE, FixedEdges, VaryingEdges, log_sum_exp
 from ner_lightning.search.histories import Histories
-from ner_lightning.search.labels import LabelSet, Spans
+from ner_lightning.search.labels import LabelSet
 from ner_lightning.search.scaled import ScaledSums, sums_over_paths
 
 _CONFIDENCE_BEAM = 8  # the least width from which a recurrent decoder's probabilities come
@@ -46,6 +47,10 @@ class Lattice(ABC):
     @abstractmethod
     def span_probabilities(self, spans: Spans) -> Array:
         """The probability of exactly each span and type, among legal sequences."""
+
+    @abstractmethod
+    def marginals(self, tags: Array) -> Array:
+        """(N,) the probability that each token has the given tag, among legal sequences."""
 
     def viterbi(self) -> Array:
         raise NotImplementedError
@@ -100,6 +105,11 @@ class ChainLattice(Lattice):
         states, scores = self.chain.n_best(n)
         tags = self.state_tags[states[1 : len(self.real) + 1]]
         return self._flat(tags.transpose(0, 2, 1)), scores - self.sums.log_partition
+
+    def marginals(self, tags: Array) -> Array:
+        states = self.sums.marginals()[1 : len(self.real) + 1]  # (T, S, B)
+        has_tag = self.state_tags[:, None] == tags[self.positions][:, None]
+        return self._flat((states * has_tag).sum(1)).clip(0, 1)
 
 
 class EmissionLattice(ChainLattice):
@@ -260,6 +270,12 @@ class RecurrentLattice(Lattice):
     def n_best(self, n: int) -> tuple[Array, Array]:
         tags, scores = self.beam(max(n, self.width))
         return tags[:, :n], (scores - log_sum_exp(scores))[:n]
+
+    def marginals(self, tags: Array) -> Array:
+        """The share of the beam's weight on the sequences with each tag."""
+        sequences, log_probabilities = self.n_best(self.width)
+        weights = np.exp(log_probabilities).T.repeat(self.lengths, axis=0)  # (N, beam)
+        return (weights * (sequences == tags[:, None])).sum(1).clip(0, 1)
 
     def span_probabilities(self, spans: Spans) -> Array:
         """The share of the beam's weight on the sequences that hold each span."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ner_lightning.features.text import Tokens
-from ner_lightning.tagging.entities import ScoredSpan
+from ner_lightning.tagging.results import ScoredSpan
+from ner_lightning.text.document import Tokens
 from ner_lightning.text.splitter import Splitter
 
 

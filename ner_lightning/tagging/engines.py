@@ -1,31 +1,12 @@
 """What runs the network's stages: ONNX Runtime on a CPU, otherwise torch."""
 
-from collections.abc import Mapping
-
 from ner_lightning.errors import NerError, bad_choice, first_line, needs_full_install
-from ner_lightning.features.arrays import Array
-from ner_lightning.onnx_sessions import open_session
+from ner_lightning.onnx_sessions import OnnxStages
 from ner_lightning.search.decoding import RunStage
-from ner_lightning.tagging import format_1
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage import format_1
+from ner_lightning.storage.model import SavedModel
 
 ENGINES = ("auto", "torch")
-
-
-class OnnxStages:
-    def __init__(self, graphs: Mapping[str, bytes], weights: bytes) -> None:
-        self._sessions = {}
-        for stage, graph in graphs.items():
-            session = open_session(graph, weights)
-            # The exporter drops the inputs that a model does not use.
-            inputs = [
-                (each.name, int(each.name.removeprefix("input"))) for each in session.get_inputs()
-            ]
-            self._sessions[stage] = session, inputs, [each.name for each in session.get_outputs()]
-
-    def __call__(self, stage: str, *arrays: Array) -> list[Array]:
-        session, inputs, outputs = self._sessions[stage]
-        return session.run(outputs, {name: arrays[i] for name, i in inputs})
 
 
 def runs_on_onnx(model: SavedModel, device: str, engine: str) -> bool:

@@ -2,30 +2,34 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
-from ner_lightning.features.text import Tokens
-from ner_lightning.tagging.entities import ScoredSpan
+import numpy as np
+
+from ner_lightning.tagging.results import ScoredSpan
+from ner_lightning.text.document import Tokens
 
 LONGEST_SENTENCE = 5000  # tokens; a longer one is tagged in pieces
 _PIECE = 500  # short enough for several to be scored together
-LONGEST_PASSAGE = 10_000  # tokens that may serve as each other's context
+LONGEST_EXCERPT = 10_000  # tokens that may serve as each other's context
 _WORD_END = 128  # characters that the network reads at each end of a longer word
 
+T = TypeVar("T")
 ScoredTagging = tuple[list[ScoredSpan], float]  # one way to tag a sentence, and its probability
 
 
-def passages(sentences: Iterable[Tokens]) -> Iterator[list[Tokens]]:
+def excerpts(sentences: Iterable[Tokens]) -> Iterator[list[Tokens]]:
     """A document's sentences in runs of bounded length. Most documents are one run."""
-    passage: list[Tokens] = []
+    excerpt: list[Tokens] = []
     total = 0
     for tokens in sentences:
-        if passage and total + len(tokens) > LONGEST_PASSAGE:
-            yield passage
-            passage, total = [], 0
-        passage.append(tokens)
+        if excerpt and total + len(tokens) > LONGEST_EXCERPT:
+            yield excerpt
+            excerpt, total = [], 0
+        excerpt.append(tokens)
         total += len(tokens)
-    if passage:
-        yield passage
+    if excerpt:
+        yield excerpt
 
 
 def shortened(words: Sequence[str]) -> list[str]:
@@ -54,8 +58,8 @@ def _is_plain(tokens: Tokens, place: int) -> bool:
 # Each of these makes a sentence's result from those of its pieces, given where the pieces start.
 
 
-def join_tags(pieces: Sequence[list[str]], _starts: Sequence[int]) -> list[str]:
-    return [tag for tags in pieces for tag in tags]
+def join_tokens(pieces: Sequence[list[T]], _starts: Sequence[int]) -> list[T]:
+    return [each for piece in pieces for each in piece]
 
 
 def join_spans(pieces: Sequence[list[ScoredSpan]], starts: Sequence[int]) -> list[ScoredSpan]:
@@ -64,6 +68,11 @@ def join_spans(pieces: Sequence[list[ScoredSpan]], starts: Sequence[int]) -> lis
         for spans, offset in zip(pieces, starts, strict=True)
         for start, end, label, confidence in spans
     ]
+
+
+def join_marginals(pieces: Sequence[list[Any]], starts: Sequence[int]) -> list[Any]:
+    spans, arrays = zip(*pieces, strict=True)
+    return [join_spans(spans, starts), np.concatenate(arrays, axis=1)]
 
 
 def join_taggings(

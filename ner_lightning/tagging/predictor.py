@@ -1,4 +1,4 @@
-"""From documents of tokens to lattices, through the network's stages."""
+"""From documents of tokens to spans, through the network's stages."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,17 +8,21 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ner_lightning.features.arrays import Array, ranges, similar_lengths, starts_of
+from ner_lightning.features.frozen import FrozenEncoder
 from ner_lightning.features.plan import token_states
-from ner_lightning.features.text import Text, Tokens
-from ner_lightning.search.decoding import Decoding, RunStage
-from ner_lightning.search.lattice import Lattice
-from ner_lightning.tagging.long_texts import passages, shortened
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.features.text import Text
+from ner_lightning.onnx_sessions import usable_cores
+from ner_lightning.search.decoded import Decoded
+from ner_lightning.search.decoding import Decoding
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.tagging.engines import runs_on_onnx, start_engine
+from ner_lightning.tagging.long_texts import excerpts, shortened
 from ner_lightning.tagging.word_cache import WordCache
+from ner_lightning.text.document import Tokens
 
 T = TypeVar("T")
 Sentences = Sequence[Tokens]  # of one document
-Reader = Callable[[Lattice], Iterable[T]]  # gives one result for each sentence of a lattice
+Reader = Callable[[Decoded], Iterable[T]]  # gives one result for each sentence of a block
 
 _JOB_TOKENS = 2048  # a thread's share at a time
 _CALL_TOKENS = 1024  # in one call of the encoder, so that its gates stay in the processor's cache
@@ -27,16 +31,20 @@ _CALL_TOKENS = 1024  # in one call of the encoder, so that its gates stay in the
 class Predictor:
     """The NumPy backend of `features/plan.py`, with the batching that tagging needs."""
 
-    def __init__(self, model: SavedModel, run: RunStage, threads: int | None) -> None:
-        """`threads` is None for an engine that spreads each operation over the cores itself."""
-        self.featurizer, self.run_stage, self.threads = model.featurizer, run, threads or 1
+    def __init__(self, model: SavedModel, device: str, threads: int | None, engine: str) -> None:
+        self.featurizer = model.featurizer
+        self.run_stage = run = start_engine(model, device, engine)
+        # Torch spreads each operation over the cores itself, but a frozen encoder is not torch's.
+        frozen = any(isinstance(each, FrozenEncoder) for each in self.featurizer.inputs.values())
+        in_threads = frozen or runs_on_onnx(model, device, engine)
+        self.threads = (threads or usable_cores()) if in_threads else 1
         weights, search = model.trained, model.architecture.search
         self.decoding = Decoding(model.labels, weights.lattice, search, weights.transitions, run)
         self._mixes = model.architecture.encoder.document_context
         self._needs_documents = self._mixes or bool(model.featurizer.token_inputs)
         shares = [each.tokens_per_job for each in model.featurizer.token_inputs.values()]
-        self._document_job_tokens = min([2 * _JOB_TOKENS, *(shares if threads else ())])
-        self._call_tokens = _CALL_TOKENS if threads else 4 * _JOB_TOKENS
+        self._document_job_tokens = min([2 * _JOB_TOKENS, *(shares if in_threads else ())])
+        self._call_tokens = _CALL_TOKENS if in_threads else 4 * _JOB_TOKENS
         self._splitter = model.splitter
         self._words = WordCache(self._embed)
 
@@ -54,7 +62,7 @@ class Predictor:
         if len(sentences) == 1 and not self._needs_documents:  # nothing to sort or pad
             lengths = np.array([len(sentences[0])])
             states = token_states(self, self._words(sentences[0]), {}, lengths, None)
-            return list(read(self.decoding.lattice(states, lengths)))
+            return list(read(self.decoding.decode(states, lengths)))
         jobs = list(self._jobs(documents, sentences))
         results: list[Any] = [None] * len(sentences)
         for done in _in_threads(
@@ -74,7 +82,7 @@ class Predictor:
             for block in similar_lengths(lengths, _JOB_TOKENS, _JOB_TOKENS):
                 yield block, [list(map(sentences.__getitem__, block.tolist()))]
         elif documents:
-            documents = [passage for document in documents for passage in passages(document)]
+            documents = [excerpt for document in documents for excerpt in excerpts(document)]
             sizes = np.array(list(map(len, documents)))  # in sentences
             firsts = starts_of(sizes)
             tokens = np.add.reduceat(lengths, firsts)
@@ -98,8 +106,8 @@ class Predictor:
         mentions = text.mentions(text.sentences) if text and self._mixes else None
         states = token_states(self, vectors, token_arrays, lengths, mentions)
         results: list[tuple[int, T]] = []
-        for block, lattice in self.decoding.lattices(states, lengths):
-            results += zip(numbers[block].tolist(), read(lattice), strict=True)
+        for block, decoded in self.decoding.decode_blocks(states, lengths):
+            results += zip(numbers[block].tolist(), read(decoded), strict=True)
         return results
 
     def run(self, stage: str, *inputs: Array) -> Array:

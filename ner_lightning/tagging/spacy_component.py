@@ -14,8 +14,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 if TYPE_CHECKING:
-    from ner_lightning.tagging.entities import Entity
     from ner_lightning.tagging.tagger import Tagger
+    from ner_lightning.text.spans import Entity
 
 
 @Language.factory(

@@ -9,46 +9,29 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ner_lightning.corpus.names import read_names
 from ner_lightning.errors import NerError, quote
-from ner_lightning.features.arrays import Array
-from ner_lightning.features.text import Tokens
-from ner_lightning.onnx_sessions import usable_cores
-from ner_lightning.search.edges import IMPOSSIBLE
-from ner_lightning.search.lattice import Lattice
+from ner_lightning.formats.names import read_names
+from ner_lightning.recognizers.base import Marginals, Recognizer, as_document, offset_array, sure
+from ner_lightning.search.decoded import Decoded, Spans
+from ner_lightning.storage.model import SavedModel, damaged
+from ner_lightning.tagging import long_texts
 from ner_lightning.tagging.characters import spell_out, widen
-from ner_lightning.tagging.engines import runs_on_onnx, start_engine
-from ner_lightning.tagging.entities import (
-    Entity,
-    Highlighted,
-    ScoredSpan,
-    Tagging,
-    find_entities,
-    place,
-)
-from ner_lightning.tagging.long_texts import (
-    LONGEST_SENTENCE,
-    ScoredTagging,
-    join_spans,
-    join_taggings,
-    join_tags,
-    passages,
-    piece_edges,
-)
 from ner_lightning.tagging.predictor import Predictor, Reader
-from ner_lightning.tagging.saved import SavedModel, damaged
+from ner_lightning.tagging.results import Highlighted, ScoredSpan, Tagging
+from ner_lightning.text.document import Document, Tokens
 from ner_lightning.text.schemes import to_tags
-from ner_lightning.text.spans import Span
+from ner_lightning.text.spans import Entity, Offsets, Span, outermost
 from ner_lightning.text.splitter import SECTION, locate
 
 T = TypeVar("T")
 Join = Callable[[Sequence[T], Sequence[int]], T]  # as in `long_texts.py`
 
+Predict = Callable[[Sequence[Sequence[Tokens]]], list[T]]  # a result for each sentence
 _CHUNK_TOKENS = 100_000  # how much is in hand at once
 
 
-class Tagger:
-    """Finds entities. It is thread-safe, and a pickled copy needs no files."""
+class Tagger(Recognizer):
+    """Finds entities with a trained model. It is thread-safe, and a pickled copy needs no files."""
 
     def __init__(
         self,
@@ -57,14 +40,12 @@ class Tagger:
         threads: int | None = None,
         engine: str = "auto",
     ) -> None:
-        if threads is not None and threads < 1:
-            raise NerError(f"threads={threads} is not valid; give 1 or more")
-        self.model = model
+        if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
+            raise NerError(f"threads={threads!r} is not valid; give a whole number from 1")
+        self.model, self.types, self.splitter = model, list(model.types), model.splitter
+        self.seen_entities = model.seen_entities
         self._arguments = (model, device, threads, engine)
-        run = start_engine(model, device, engine)
-        workers = (threads or usable_cores()) if runs_on_onnx(model, device, engine) else None
-        self._predictor = Predictor(model, run, workers)
-        self._decoding = self._predictor.decoding
+        self._predictor = Predictor(model, device, threads, engine)
 
     @classmethod
     def load(
@@ -91,93 +72,88 @@ class Tagger:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
 
-    @property
-    def types(self) -> list[str]:
-        return list(self.model.types)
+    def annotate(self, documents: Iterable[Document]) -> Iterator[list[Entity]]:
+        for document, offsets, found in self._by_document(documents, self._spans_over_tokens):
+            yield _entities(document.text, offsets, found)
 
     def tag(self, text: str, threshold: float = 0.0) -> list[Entity]:
-        """The entities of a text of any length whose confidence is at least `threshold`."""
-        if _is_long(text):  # its tokens are never all in memory
-            behind, ahead = tee(self.model.splitter.sentences(text))
-            by_passage = self.tag_documents(passages(ahead), threshold)
-            return find_entities(text, behind, chain.from_iterable(by_passage))
-        sentences = self._split(text)
-        found = self._predict([sentences], partial(self._best_spans, threshold), join_spans)
-        return find_entities(text, sentences, found)
+        if len(as_document(text).text) > SECTION:
+            return super().tag(text, threshold)
+        sentences = self.splitter.split(text)  # without a stream's overhead
+        found = self._predict([sentences], self._best_spans, long_texts.join_spans)
+        return sure(_entities(text, locate(text, sentences), found), threshold)
 
-    def tag_many(self, texts: Iterable[str], threshold: float = 0.0) -> Iterator[list[Entity]]:
-        """The entities of each text, lazily and in order."""
-        if isinstance(texts, str):
-            raise TypeError("tag_many takes several texts; for one, use tag")
-        return chain.from_iterable(
-            (self.tag(text, threshold) for text in run) if long else self._together(run, threshold)
-            for long, run in groupby(texts, _is_long)
-        )
-
-    def _together(self, texts: Iterable[str], threshold: float) -> Iterator[list[Entity]]:
-        behind, ahead = tee((text, self._split(text)) for text in texts)
-        results = self.tag_documents((sentences for _, sentences in ahead), threshold)
-        return (find_entities(*pair, found) for found, pair in zip(results, behind, strict=True))
+    def marginals(self, documents: Iterable[Document]) -> Iterator[Marginals]:
+        if self.splitter.marks_spaces:  # it has no belief about a word, only about its characters
+            documents = (as_document(each.text) for each in documents)
+        predict = partial(self._predict, read=self._marginals, join=long_texts.join_marginals)
+        for document, lazy_offsets, lazy_found in self._by_document(documents, predict):
+            offsets, found = list(lazy_offsets), list(lazy_found)
+            entities = _entities(document.text, offsets, (own[0] if own else [] for own in found))
+            both = np.concatenate([np.zeros((2, 0)), *(own[1] for own in found if own)], axis=1)
+            yield Marginals(entities, offset_array(offsets), both[0], both[1])
 
     def tag_tokens(self, sentences: Iterable[Tokens], document: bool = False) -> list[list[str]]:
         """IOB2 tags for tokenised sentences. With `document`, they are one document's, and a
         model that uses context may look across them."""
         documents = [list(sentences)] if document else ([tokens] for tokens in sentences)
-        if self.model.splitter.marks_spaces:
-            documents = list(documents)
-            found = chain.from_iterable(self.tag_documents(documents))
-            return [
-                to_tags([Span(*span[:3]) for span in spans], len(tokens))
-                for tokens, spans in zip(chain.from_iterable(documents), found, strict=True)
-            ]
-        chunks = _chunks(documents, first=_CHUNK_TOKENS)
-        read = self._decoding.iob2
-        return [tags for chunk in chunks for tags in self._predict(chunk, read, join_tags)]
+        tags = []
+        for chunk in _chunks(documents, first=_CHUNK_TOKENS):
+            if not self.splitter.marks_spaces:
+                tags += self._predict(chunk, lambda block: block.iob2(), long_texts.join_tokens)
+                continue
+            for spans, tokens in zip(self._spans_over_tokens(chunk), chain(*chunk), strict=True):
+                tags.append(to_tags(outermost([Span(*span[:3]) for span in spans]), len(tokens)))
+        return tags
 
     def tag_documents(
         self, documents: Iterable[Sequence[Tokens]], threshold: float = 0.0
     ) -> Iterator[list[list[ScoredSpan]]]:
         """For each document of tokenised sentences, lazily, each sentence's spans."""
-        for chunk in _chunks(documents, first=1):
-            results = iter(self._spans_over_tokens(chunk, threshold))
-            yield from (list(islice(results, len(document))) for document in chunk)
+        for found in _in_chunks(self._spans_over_tokens, documents):
+            yield [[span for span in spans if span.confidence >= threshold] for spans in found]
 
-    def n_best(
-        self, text: str, n: int, sentences: Sequence[Tokens] | None = None
-    ) -> list[list[Tagging]]:
-        """For each sentence of a text, its `n` likeliest taggings, the best first.
-        `sentences` are the text's tokens, if they are known already."""
+    def n_best(self, text: str | Document, n: int) -> list[list[Tagging]]:
+        """For each sentence of a text, its `n` likeliest taggings, the best first."""
         if n < 1:
             raise NerError(f"n={n} is not valid for n-best; give 1 or more")
-        if sentences is None:
-            sentences = self._split(text)
-        elif self.model.splitter.marks_spaces:
-            sentences = [spell_out(tokens, self.model.splitter)[0] for tokens in sentences]
-        found = self._predict([sentences], partial(self._n_best_spans, n), join_taggings)
+        document = text if isinstance(text, Document) else as_document(text)
+        sentences = list(document.tokens(self.splitter))
+        if self.splitter.marks_spaces:
+            sentences = [spell_out(tokens, self.splitter)[0] for tokens in sentences]
+        found = self._predict([sentences], partial(self._n_best, n), long_texts.join_taggings)
         return [
-            [Tagging(place(text, offsets, spans), p) for spans, p in taggings]
-            for offsets, taggings in zip(locate(text, sentences), found, strict=True)
+            [Tagging(_entities(document.text, [offsets], [spans]), p) for spans, p in taggings]
+            for offsets, taggings in zip(locate(document.text, sentences), found, strict=True)
         ]
 
     def highlight(self, text: str, threshold: float = 0.0) -> Highlighted:
         """The text with its entities marked, as a notebook's cell shows it."""
-        return Highlighted(text, self.tag(text, threshold), self.types)
+        return Highlighted(text, self.tag(text, threshold), list(self.types))
 
-    def _split(self, text: str) -> list[list[str]]:
-        if not isinstance(text, str):
-            raise TypeError(f"a text must be a str, not {type(text).__name__}: {quote(text)}")
-        return self.model.splitter.split(text)
+    def _by_document(
+        self, documents: Iterable[Document], predict: Predict[T]
+    ) -> Iterator[tuple[Document, Iterable[Offsets], Iterable[T]]]:
+        """Each document, where its sentences' tokens lie, and a result for each sentence."""
+        for is_long, run in groupby(documents, lambda each: len(each.raw or "") > SECTION):
+            if is_long:
+                for document in run:  # its tokens are never all in memory
+                    behind, ahead = tee(document.tokens(self.splitter))
+                    found = _in_chunks(predict, long_texts.excerpts(ahead))
+                    yield document, locate(document.text, behind), chain.from_iterable(found)
+                continue
+            waiting, coming = tee(run)
+            tokens = (list(document.tokens(self.splitter)) for document in coming)
+            for own, document in zip(_in_chunks(predict, tokens), waiting, strict=True):
+                yield document, document.token_offsets(self.splitter), own
 
-    def _spans_over_tokens(
-        self, documents: list[Sequence[Tokens]], threshold: float
-    ) -> list[list[ScoredSpan]]:
-        read, splitter = partial(self._best_spans, threshold), self.model.splitter
-        if not splitter.marks_spaces:
-            return self._predict(documents, read, join_spans)
+    def _spans_over_tokens(self, documents: Sequence[Sequence[Tokens]]) -> list[list[ScoredSpan]]:
+        if not self.splitter.marks_spaces:
+            return self._predict(documents, self._best_spans, long_texts.join_spans)
         _require_tokens(list(chain.from_iterable(documents)))
-        spelled = [[spell_out(tokens, splitter) for tokens in each] for each in documents]
+        spelled = [[spell_out(tokens, self.splitter) for tokens in each] for each in documents]
         as_read = [[characters for characters, _ in each] for each in spelled]
-        found = self._predict(as_read, read, join_spans)
+        found = self._predict(as_read, self._best_spans, long_texts.join_spans)
         return list(map(widen, found, (owners for each in spelled for _, owners in each)))
 
     def _predict(
@@ -188,7 +164,7 @@ class Tagger:
         if str in map(type, sentences):
             _require_tokens(sentences)
         try:
-            if all(0 < len(tokens) <= LONGEST_SENTENCE for tokens in sentences):
+            if all(0 < len(tokens) <= long_texts.LONGEST_SENTENCE for tokens in sentences):
                 return self._predictor.predict(list(filter(len, documents)), read)
             return self._predict_in_pieces(documents, read, join)
         except (AttributeError, TypeError):  # looking at every token first would cost time
@@ -203,7 +179,7 @@ class Tagger:
         for document in documents:
             pieces = []
             for tokens in document:
-                edges = piece_edges(tokens)
+                edges = long_texts.piece_edges(tokens)
                 starts.append(edges[:-1])
                 pieces += [tokens[start:end] for start, end in pairwise(edges)]
             if pieces:
@@ -215,43 +191,52 @@ class Tagger:
             joined.append(join(parts, own) if len(parts) > 1 else parts[0] if parts else [])
         return joined
 
-    def _best_spans(self, threshold: float, lattice: Lattice) -> list[list[ScoredSpan]]:
-        found = self._spans(lattice, self._decoding.best(lattice, for_confidences=True))
-        if not threshold:
-            return found
-        return [[span for span in spans if span.confidence >= threshold] for spans in found]
+    def _best_spans(self, block: Decoded) -> list[list[ScoredSpan]]:
+        return self._with_confidences(block, block.best(with_probabilities=True))
 
-    def _n_best_spans(self, n: int, lattice: Lattice) -> list[list[ScoredTagging]]:
-        tags, scores = lattice.n_best(n)
-        ranks = [self._spans(lattice, column) for column in tags.T]
-        # A short sentence has fewer than n legal taggings.
-        possible = (scores > IMPOSSIBLE / 2).sum(0).tolist()
+    def _n_best(self, n: int, block: Decoded) -> list[list[long_texts.ScoredTagging]]:
+        ranks, probabilities = block.n_best(n)
+        by_sentence = zip(*(self._with_confidences(block, spans) for spans in ranks), strict=True)
         return [
-            [(ranks[rank][i], math.exp(scores[rank, i])) for rank in range(count)]
-            for i, count in enumerate(possible)
+            [
+                (spans, p)
+                for spans, p in zip(own, own_probabilities, strict=True)
+                if not math.isnan(p)
+            ]
+            for own, own_probabilities in zip(by_sentence, probabilities.T.tolist(), strict=True)
         ]
 
-    def _spans(self, lattice: Lattice, tags: Array) -> list[list[ScoredSpan]]:
-        found = lattice.labels.decode(tags, lattice.starts)
-        if not len(found.starts):
-            return [[] for _ in lattice.lengths]
+    def _marginals(self, block: Decoded) -> list[list[Any]]:
+        """Each sentence's spans, and (2, T) its tokens' `in_entity` and `certainty`."""
+        both = np.stack([block.entity_probabilities(), block.certainty()])
+        by_sentence = np.split(both, block.starts[1:], axis=1)
+        return list(map(list, zip(self._best_spans(block), by_sentence, strict=True)))
+
+    def _with_confidences(self, block: Decoded, spans: Spans) -> list[list[ScoredSpan]]:
+        if not len(spans.starts):
+            return [[] for _ in block.lengths]
         # Rounded, because the last digits of a sum depend on how the sentences were batched.
-        confidences = self.model.calibration(lattice.span_probabilities(found)).round(6)
-        sentences = lattice.sentence_of(found.starts)
-        offsets = lattice.starts[sentences]
-        spans = map(
-            ScoredSpan,
-            (found.starts - offsets).tolist(),
-            (found.ends - offsets).tolist(),
-            map(self.model.types.__getitem__, found.types.tolist()),
-            confidences.tolist(),
-        )
-        counts = np.bincount(sentences, minlength=len(lattice.lengths)).tolist()
-        return [list(islice(spans, count)) for count in counts]
+        confidences = self.model.calibration(block.span_probabilities(spans)).round(6)
+        return block.by_sentence(spans, ScoredSpan, confidences.tolist())
 
 
-def _is_long(text: str) -> bool:
-    return isinstance(text, str) and len(text) > SECTION
+def _entities(
+    text: str, sentences: Iterable[Offsets], found: Iterable[list[ScoredSpan]]
+) -> list[Entity]:
+    """From each sentence's spans over tokens to entities in the text."""
+    entities = []
+    for offsets, spans in zip(sentences, found, strict=True):
+        for first, after, label, confidence in spans:
+            start, end = offsets[first][0], offsets[after - 1][1]
+            entities.append(Entity(text[start:end], label, start, end, confidence))
+    return entities
+
+
+def _in_chunks(predict: Predict[T], documents: Iterable[Sequence[Tokens]]) -> Iterator[list[T]]:
+    """The results of each document's sentences, lazily."""
+    for chunk in _chunks(documents, first=1):
+        results = iter(predict(chunk))
+        yield from (list(islice(results, len(document))) for document in chunk)
 
 
 def _require_tokens(sentences: Sequence[Tokens]) -> None:

@@ -13,9 +13,16 @@ def printable(text: str) -> str:
 
 
 def stretches(items: Any, spans: Sequence[Sequence[Any]]) -> list[tuple[Any, Any]]:
-    """Tokens or text cut at spans' edges: each stretch with its span, or None between spans."""
+    """Tokens or text cut at spans' edges: each stretch with its span, or None between spans.
+    Spans that overlap make one stretch, which has the first and longest of them."""
+    groups: list[list[Any]] = []  # each stretch's start, end and span
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if groups and span[0] < groups[-1][1]:
+            groups[-1][1] = max(groups[-1][1], span[1])
+        else:
+            groups.append([span[0], span[1], span])
     parts, done = [], 0
-    for span in spans:
-        parts += [(items[done : span[0]], None), (items[span[0] : span[1]], span)]
-        done = span[1]
+    for start, end, span in groups:
+        parts += [(items[done:start], None), (items[start:end], span)]
+        done = end
     return [(part, span) for part, span in [*parts, (items[done:], None)] if len(part)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ner_lightning.text.spans import Span
+from ner_lightning.text.spans import Span, in_order
 
 # The prefixes of an entity's first, inner and last token, and of a one-token entity.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "bioes": "BIES", "bmes": "BMES", "bilou": "BILU"}
@@ -36,6 +36,23 @@ def decode(tags: Iterable[Tag]) -> list[Span]:
     if current:
         spans.append(Span(start, position + 1, current))
     return spans
+
+
+def decode_stacked(stacks: Iterable[Sequence[Tag]]) -> list[Span]:
+    """Spans that may nest or cross, from each token's tags: one for each entity that it lies in,
+    the earlier entity's first, as in `I-ORG|U-LOC`."""
+    spans: list[Span] = []
+    unfinished: list[Span] = []
+    for position, stack in enumerate(stacks):
+        waiting, unfinished = unfinished, []
+        for role, label in stack:
+            span = Span(position, position, label)
+            if role in "IE" and (same := [each for each in waiting if each.label == label]):
+                waiting.remove(span := same[0])
+            if label:
+                (spans if role in "ES" else unfinished).append(span._replace(end=position + 1))
+        spans += waiting
+    return in_order([*spans, *unfinished])
 
 
 def from_tags(tags: Iterable[str]) -> list[Span]:

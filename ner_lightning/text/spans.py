@@ -1,7 +1,7 @@
 """Entities as spans, over tokens or over the characters of a text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 SURROGATE = re.compile("[\ud800-\udfff]")  # half of a UTF-16 pair, which is not valid Unicode
@@ -17,7 +17,7 @@ class Span(NamedTuple):
     label: str
 
 
-class Doubt(NamedTuple):
+class Unknown(NamedTuple):
     """A stretch whose tags are not fully known. Without a label it may be anything, O too.
     With one it is the edge of an entity that may go on, and has one of the BIOES `roles`."""
 
@@ -27,22 +27,26 @@ class Doubt(NamedTuple):
     roles: str = "BIES"
 
 
-class AnnotatedText(NamedTuple):
-    """Raw text with spans over its characters. The spans may nest or overlap."""
+class Entity(NamedTuple):
+    """What a recognizer finds. `text` is exactly the tagged text's `[start:end]`."""
 
     text: str
-    spans: Sequence[Span]
-    line: int = 0  # where it starts in its file
-    tokens: Sequence[tuple[int, int]] = ()  # the annotation tool's own, if it exports them
-    doubts: Sequence[Doubt] = ()
-    unlabelled_types: frozenset[str] = frozenset()  # may occur wherever there is no span
+    label: str
+    start: int
+    end: int
+    confidence: float
+
+
+def in_order(spans: Iterable[Span]) -> list[Span]:
+    """By start and end, each once. Two types on one place stay as they came."""
+    return sorted(dict.fromkeys(spans), key=lambda span: span[:2])
 
 
 def outermost(spans: Sequence[Span]) -> list[Span]:
-    """Spans that do not overlap, in order. Of two that do, the earlier, then longer one stays."""
+    """Spans that tags can hold, in order. Of two that overlap, the earlier, then longer stays."""
     kept: list[Span] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        if not kept or span.start >= kept[-1].end:
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)) if spans else ():
+        if span.start < span.end and (not kept or span.start >= kept[-1].end):
             kept.append(span)
     return kept
 

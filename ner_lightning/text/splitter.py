@@ -1,7 +1,7 @@
 """Raw text to sentences and tokens that look like a corpus's.
 
 sentencex finds the sentences and ICU the word boundaries. Corpora differ in what they then
-keep together (hyphens, `#tags`, `Corp.`) or take apart (`'s`); `habits.py` learns that from
+keep together (hyphens, `#tags`, `Corp.`) or take apart (`'s`); `learning.py` learns that from
 the training split. Every visible character ends up in a token, and a token is a piece of the
 text as given, whatever `normalisation.py` makes of it.
 """

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ner_lightning.corpus.document import Corpus
 from ner_lightning.features.arrays import Array, ranges, starts_of
 from ner_lightning.features.batch import Batch
 from ner_lightning.features.text import Text
-from ner_lightning.tagging.long_texts import LONGEST_PASSAGE
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.tagging.long_texts import LONGEST_EXCERPT
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.training.targets import SplitTargets
 
 _LONGEST_TRAINING_DOCUMENT = 1500  # tokens; a longer one trains in parts
@@ -34,7 +34,7 @@ class EncodedSplit:
     ) -> None:
         self.sentences, self._inputs = corpus.sentences, model.featurizer.token_inputs
         self._mixes = model.architecture.encoder.document_context
-        documents = [[each.tokens for each in document] for document in corpus.documents]
+        documents = [[each.tokens for each in document.sentences] for document in corpus.documents]
         self.text = Text.of(documents, model.splitter.plain_letters)
         self._targets = SplitTargets(corpus.sentences, model.labels)
         self.tags = self._targets.tags  # (N,) without the copies
@@ -57,7 +57,7 @@ class EncodedSplit:
     def _find_units(self, training: bool) -> Array:
         text = self.text
         if self._mixes:
-            longest = _LONGEST_TRAINING_DOCUMENT if training else LONGEST_PASSAGE
+            longest = _LONGEST_TRAINING_DOCUMENT if training else LONGEST_EXCERPT
             return np.array(list(map(len, text.passages(text.sentences, longest))))
         for source in self._inputs.values():
             if passages := source.passages(text):

@@ -8,7 +8,7 @@ import torch
 from lightning import Callback, Trainer
 
 from ner_lightning.model.saving import with_weights
-from ner_lightning.training.folder import Run
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.module import COUNTS, NerModule
 
 
@@ -84,7 +84,7 @@ class KeepBestModel(Callback):
     cannot tell epochs apart. It saves before the checkpoint is written, so a run that is killed
     between the two repeats the epoch, to the same result."""
 
-    def __init__(self, run: Run, dev_chooses: bool) -> None:
+    def __init__(self, run: RunFolder, dev_chooses: bool) -> None:
         self.run, self.dev_chooses = run, dev_chooses
         self.first_choice = 1  # the first epoch that dev may prefer to a later one
         self.best_f1 = -1.0  # of the saved model

@@ -1,6 +1,7 @@
 """The checkpoint that a stopped run resumes from."""
 
 import io
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,15 @@ from ner_lightning.atomic import write_file
 from ner_lightning.cache import content_key
 from ner_lightning.errors import NerError
 from ner_lightning.features.frozen import FrozenEncoder
+from ner_lightning.features.gazetteer import Gazetteer
 from ner_lightning.features.hub_files import model_version
 from ner_lightning.features.pieces import SubwordTable
+from ner_lightning.features.vectors import WordVectors
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.format_1 import weight_name
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.format_1 import weight_name
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.datamodule import NerDataModule
-from ner_lightning.training.folder import Run
 
 
 class LastCheckpoint(ModelCheckpoint):
@@ -80,16 +83,28 @@ def source_versions(settings: Settings) -> dict[str, str]:
     return versions | {key: content_key(Path(name)) for key, name in files.items() if name}
 
 
-def require_same_sources(run: Run, versions: dict[str, str]) -> None:
+def require_same_sources(run: RunFolder, versions: dict[str, str]) -> None:
     """Checkpoints of formats 1 and 2 have no versions, and rely on `require_same_inputs`."""
     for setting, version in _history(run).get("sources", {}).items():
         if versions.get(setting) != version:
             raise _changed(run, f"the files of {setting}")
 
 
-def require_same_inputs(run: Run, stored: SavedModel, data: NerDataModule) -> None:
+def data_fingerprint(settings: Settings, data: NerDataModule) -> str:
+    """Of everything that a run reads, so that resuming can tell if it has changed."""
+    vectors, names = map(data.model.featurizer.inputs.get, ("vectors", "gazetteer"))
+    checksum = str(zlib.crc32(vectors.table.data)) if isinstance(vectors, WordVectors) else ""
+    checksum += str(zlib.crc32(names.entries.data)) if isinstance(names, Gazetteer) else ""
+    if data.prepared.teacher and settings.data.split_version > 2:  # older ones split otherwise
+        checksum += data.prepared.train.fingerprint
+    return " ".join([*(each.fingerprint for each in data.splits.named().values()), checksum])
+
+
+def require_same_inputs(
+    run: RunFolder, stored: SavedModel, data: NerDataModule, fingerprint: str
+) -> None:
     """Before Lightning restores the weights, which would not fit changed data or tables."""
-    if _history(run)["data"] != data.fingerprint:
+    if not _history(run)["data"].startswith(fingerprint):
         raise _changed(run, "the data or vectors")
     for name, old in stored.featurizer.inputs.items():
         new = data.model.featurizer.inputs.get(name)
@@ -99,11 +114,11 @@ def require_same_inputs(run: Run, stored: SavedModel, data: NerDataModule) -> No
             raise _changed(run, f"the embeddings of embedder.{name}")
 
 
-def _history(run: Run) -> dict[str, Any]:
+def _history(run: RunFolder) -> dict[str, Any]:
     return CheckpointIO().load_checkpoint(run.checkpoint)["callbacks"]["History"]
 
 
-def _changed(run: Run, what: str) -> NerError:
+def _changed(run: RunFolder, what: str) -> NerError:
     return NerError(
         f"{what} have changed since {run.shown} began; restore them, "
         "or go on from its model with init_from=RUN"

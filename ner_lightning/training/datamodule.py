@@ -1,9 +1,7 @@
 """The LightningDataModule."""
 
 import math
-import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,22 +10,15 @@ import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from ner_lightning.corpus.alignment import split_like_tagging
-from ner_lightning.corpus.fingerprints import corpus_fingerprints
-from ner_lightning.corpus.splits import Splits
+from ner_lightning.data.prepare import Prepared, prepare
 from ner_lightning.errors import NerError
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.batch import Batch
 from ner_lightning.features.casing import casings
-from ner_lightning.features.gazetteer import Gazetteer
-from ner_lightning.features.vectors import WordVectors
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.saved import SavedModel
-from ner_lightning.tagging.tagger import Tagger
+from ner_lightning.storage.model import SavedModel
 from ner_lightning.training.batches import EncodedSplit
-from ner_lightning.training.earlier_models import EarlierModels
-from ner_lightning.training.initial_model import initial_model, learn_splitter
-from ner_lightning.training.training_corpus import continued_splits, training_corpus
+from ner_lightning.training.initial_model import initial_model
 
 # With fewer entities in dev, one lucky guess moves F1 by more than an epoch of training does.
 _FEWEST_TELLING_ENTITIES = 30
@@ -48,37 +39,21 @@ class _Batches(Dataset[Batch | None]):
 
 
 class NerDataModule(LightningDataModule):
-    """Reads the splits, and learns from train what a model needs before it has weights: its
-    types, vocabularies and splitter. That happens here and not in `setup`, because the sizes of
-    the network's layers depend on it."""
+    """Batches the splits. It also builds the vocabularies, here and not in `setup`, because the
+    sizes of the network's layers depend on them."""
 
     def __init__(
-        self, settings: Settings, resumed: SavedModel | None = None, splits: Splits | None = None
+        self,
+        settings: Settings,
+        prepared: Prepared | None = None,
+        resumed: SavedModel | None = None,
     ) -> None:
-        """`resumed` is the model of a stopped run, whose checkpoint needs its vocabularies.
-        `splits` are given where a run shares them with the teacher that it trains."""
+        """`resumed` is the model of a stopped run, whose checkpoint needs its vocabularies."""
         super().__init__()
         self.seed, self.is_fold = settings.seed, settings.data.fold is not None
-        earlier = EarlierModels.of(settings.init_from, settings.teacher)
-        self.splits = splits or earlier.splits(settings.data, continuing=bool(settings.init_from))
-        self.source = SavedModel.load(settings.init_from) if settings.init_from else None
-        if self.source:
-            self.splits = continued_splits(settings, self.splits, self.source)
-        if bool(settings.teacher) != bool(settings.data.unlabelled):
-            raise NerError("a teacher labels data.unlabelled; give both teacher and that text")
-        self.teacher = Tagger.load(settings.teacher) if settings.teacher else None
-        splitter = (
-            resumed.splitter
-            if resumed
-            else learn_splitter(settings, self.splits.train, self.source)
-        )
-        train = training_corpus(settings, self.splits, splitter, self.source, self.teacher)
-        self._taught = train.fingerprint if self.teacher else ""
-        self.model = initial_model(settings, train, splitter, self.source, resumed)
-        # The file's own sentences too, since the model's splitter may have found others.
-        trained_on = earlier.fingerprints | corpus_fingerprints(self.splits.train)
-        trained_on |= corpus_fingerprints(train)
-        self.model = replace(self.model, trained_on=np.array(sorted(trained_on), np.uint64))
+        self.prepared = prepared = prepared or prepare(settings)
+        self.splits, train = prepared.splits, prepared.train
+        self.model = initial_model(settings, prepared, resumed)
         self.train = EncodedSplit(train, self.model, True, casings(settings.data.recase))
 
         sentences, auto = len(train.sentences), settings.data.auto_batch
@@ -106,7 +81,8 @@ class NerDataModule(LightningDataModule):
     def _for_scoring(self, name: str) -> EncodedSplit | None:
         if (corpus := self.splits.named().get(name)) is None:
             return None
-        return EncodedSplit(split_like_tagging(corpus, self.model.splitter), self.model, False)
+        as_tagged = corpus.map_documents(lambda d: d.split(self.model.splitter, help_gold=False))
+        return EncodedSplit(as_tagged, self.model, False)
 
     @property
     def dev_entities(self) -> int:
@@ -122,16 +98,6 @@ class NerDataModule(LightningDataModule):
     def dev_tells_epochs_apart(self) -> bool:
         """A fold must not choose either, or its score would flatter the epoch that it chose."""
         return self.dev_can_calibrate and not self.is_fold
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of everything that the run reads, so that resuming can tell if it has changed."""
-        vectors = self.model.featurizer.inputs.get("vectors")
-        checksum = str(zlib.crc32(vectors.table.data)) if isinstance(vectors, WordVectors) else ""
-        if isinstance(names := self.model.featurizer.inputs.get("gazetteer"), Gazetteer):
-            checksum += str(zlib.crc32(names.entries.data))
-        checksum += self._taught
-        return " ".join([*(each.fingerprint for each in self.splits.named().values()), checksum])
 
     def train_dataloader(self) -> DataLoader[Any]:
         trainer, ranks = self.trainer, self._ranks

@@ -6,21 +6,23 @@ from dataclasses import replace
 from typing import Any
 
 from ner_lightning.atomic import write_file
-from ner_lightning.corpus.write import json_line, to_conlleval
 from ner_lightning.evaluation.plots import plot_run
 from ner_lightning.evaluation.predictions import Evaluation
 from ner_lightning.evaluation.scorecard import as_range, tables
 from ner_lightning.evaluation.tables import as_text
+from ner_lightning.formats.write import json_line, to_conlleval
 from ner_lightning.model.saving import with_graphs
-from ner_lightning.tagging.calibration import Calibration
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.search.calibration import Calibration
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.training.datamodule import NerDataModule
-from ner_lightning.training.folder import Run
 from ner_lightning.training.model_card import model_card
 
 
-def export_and_score(run: Run, data: NerDataModule, summary: dict[str, Any], device: str) -> None:
+def export_and_score(
+    run: RunFolder, data: NerDataModule, summary: dict[str, Any], device: str
+) -> None:
     """`summary` is what `metrics.json` holds besides the scores."""
     # The inputs in memory are those on disk, and may have a large encoder open already.
     saved = replace(SavedModel.load(run.model), featurizer=data.model.featurizer)
@@ -45,9 +47,9 @@ def export_and_score(run: Run, data: NerDataModule, summary: dict[str, Any], dev
     has_gold = any(scores["gold"] for scores in metrics.values())
     if has_gold and not any(scores["correct"] for scores in metrics.values()):
         print("This model finds no held-out entity; train longer, or on more.", file=sys.stderr)
-    if data.teacher:
+    if data.prepared.teacher:
         summary["teacher"] = {
-            name: Evaluation.run(data.teacher, held_out[name]).scores() for name in metrics
+            name: Evaluation.run(data.prepared.teacher, held_out[name]).scores() for name in metrics
         }
         print()
         for name in metrics:
@@ -67,9 +69,9 @@ def export_and_score(run: Run, data: NerDataModule, summary: dict[str, Any], dev
     print(f"\nBest model (epoch {summary['best_epoch']}), predictions and curves: {run.shown}")
 
 
-def _write_predictions(run: Run, split: str, result: Evaluation) -> None:
+def _write_predictions(run: RunFolder, split: str, result: Evaluation) -> None:
     rows = to_conlleval(result.sentences, result.predicted, result.corpus.tagged)
     write_file(run.predictions(split), "".join(rows))
-    if result.corpus.texts:
+    if result.corpus.is_raw:
         lines = map(json_line, result.text_records())
         write_file(run.predictions(split).with_suffix(".jsonl"), "".join(lines))

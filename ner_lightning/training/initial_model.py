@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ner_lightning.corpus.document import Corpus
+from ner_lightning.data.prepare import Prepared
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.mistakes import phrase_checksum
 from ner_lightning.features.casing import casings
@@ -25,25 +25,16 @@ from ner_lightning.model.saving import build_network
 from ner_lightning.search.labels import PREFIXES, LabelSet
 from ner_lightning.settings.model import Architecture, EmbedderSettings, SearchSettings
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.saved import SavedModel
-from ner_lightning.text.habits import learn_from_spans, learn_from_tokens
-from ner_lightning.text.language import choose_language
-from ner_lightning.text.splitter import Splitter
+from ner_lightning.storage.model import SavedModel
 
 _VOCABULARIES = ("words", "characters", "gazetteer")
 
 
-def initial_model(
-    settings: Settings,
-    train: Corpus,
-    splitter: Splitter,
-    source: SavedModel | None,
-    resumed: SavedModel | None,
-) -> SavedModel:
+def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None) -> SavedModel:
     """Everything that comes from data comes from here, and so from the training split alone.
     A `source` keeps its parts, and gains the new words and types."""
-    search = choose_search(settings)
-    encoder = settings.encoder
+    train, splitter, source = data.train, data.splitter, data.source
+    search, encoder = choose_search(settings), settings.encoder
     if source is None:
         parts = list_parts(settings)
         classes = {name: EmbedderPart.named(part.class_name) for name, part in parts.items()}
@@ -60,15 +51,18 @@ def initial_model(
     inputs = featurizer.fitted(TrainingWords(words, recased, splitter)).inputs
     if resumed:  # the checkpoint's rows are numbered as the stored vocabularies are
         inputs |= {k: each for k, each in resumed.featurizer.inputs.items() if k in _VOCABULARIES}
-    known_types = source.types if source else []
+    known = source.types if source else []
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
     return SavedModel(
         Architecture(embedder, parts, encoder, settings.decoder, search),
-        types=[*known_types, *sorted(train.type_counts.keys() - set(known_types))],
+        types=resumed.types
+        if resumed
+        else [*known, *sorted(train.type_counts.keys() - set(known))],
         featurizer=Featurizer(inputs),
         splitter=splitter,
         seen_entities=np.union1d(checksums, source.seen_entities if source else checksums),
+        trained_on=np.array(sorted(data.trained_on), np.uint64),
     )
 
 
@@ -84,16 +78,6 @@ def choose_search(settings: Settings) -> SearchSettings:
             f"choose from {', '.join(valid)}"
         )
     return search
-
-
-def learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:
-    if source:
-        splitter = source.splitter
-    else:
-        splitter = Splitter() if train.texts else learn_from_tokens(train.word_counts)
-    sentences = (" ".join(sentence.tokens) for sentence in train.sentences)
-    language = choose_language(settings.data.language, sentences)
-    return learn_from_spans(train.texts, replace(splitter, language=language))
 
 
 def _embedder_to_store(embedder: EmbedderSettings, counts: Mapping[str, int]) -> EmbedderSettings:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ner_lightning.evaluation.scorecard import score_rows
 from ner_lightning.evaluation.tables import as_markdown
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 
 _CARD = """\
 ---

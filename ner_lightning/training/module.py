@@ -1,30 +1,33 @@
 """The LightningModule."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
+from ner_lightning.data.prepare import kept_types
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.scores import Tally
 from ner_lightning.features.batch import Batch
 from ner_lightning.model.loss import Loss
 from ner_lightning.model.objectives import Step
 from ner_lightning.model.saving import with_graphs, with_weights
+from ner_lightning.search.decoded import Decoded
 from ner_lightning.search.decoding import Decoding
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.saved import SavedModel
-from ner_lightning.text.schemes import from_tags
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.text.spans import Span
 from ner_lightning.training.batches import EncodedSplit
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.initial_model import initial_network
 from ner_lightning.training.metrics import EntityScores, LossPerToken
 from ner_lightning.training.optimizers import build_optimizer, parameter_groups, rate_factor
-from ner_lightning.training.training_corpus import kept_types
 
+T = TypeVar("T")
 COUNTS = ("correct", "predicted", "gold", "tokens")  # callbacks may monitor them; no curves
 
 
@@ -37,13 +40,13 @@ class NerModule(LightningModule):
         self.settings, self.data = settings, data
         with torch.random.fork_rng([]):
             torch.manual_seed(settings.seed)
-            self.network = initial_network(data.model, settings, data.source)
+            self.network = initial_network(data.model, settings, data.prepared.source)
             state_size, word_ids = self.network.state_size, data.train.word_ids
             self.loss = Loss(settings.loss, state_size, word_ids, data.tokens_per_batch)
         self.network.decoder.count(
             data.train.tags, data.train.text.lengths[: len(data.train.sentences)]
         )
-        if data.source is None and self.network.embedder.token_level:
+        if data.prepared.source is None and self.network.embedder.token_level:
             for name, arrays in data.train.sample().token_arrays.items():
                 self.network.embedder.all_parts[name].observe(*arrays)
         self.train_loss, self.scored_loss = LossPerToken(), LossPerToken()
@@ -102,7 +105,7 @@ class NerModule(LightningModule):
 
     def predict_step(self, batch: Batch | None) -> list[list[str]]:
         """The IOB2 tags of each sentence."""
-        return [] if batch is None else self._best_tags(self._states(batch), batch)
+        return [] if batch is None else self._decode(self._states(batch), batch, lambda b: b.iob2())
 
     def _start_scoring(self) -> None:
         decoder, search = self.network.decoder, self.data.model.architecture.search
@@ -123,7 +126,10 @@ class NerModule(LightningModule):
             loss = step.negative_log_likelihood(step.scores)
         self.scored_loss.update(self._finite(loss), len(batch.word_index))
         gold = [split.sentences[number] for number in batch.sentences]
-        self.scores.update(Tally.of(gold, map(from_tags, self._best_tags(step.states, batch))))
+        found = self._decode(
+            step.states, batch, lambda block: block.by_sentence(block.best(), Span)
+        )
+        self.scores.update(Tally.of(gold, found))
 
     def _finish_scoring(self, split: str) -> dict[str, float]:
         scores = {"loss": float(self.scored_loss.compute()), **self.scores.compute()}
@@ -137,12 +143,13 @@ class NerModule(LightningModule):
         with torch.autocast(self.device.type, enabled=False):
             return self.network(batch)
 
-    def _best_tags(self, states: Tensor, batch: Batch) -> list[list[str]]:
-        tags: dict[int, list[str]] = {}
+    def _decode(self, states: Tensor, batch: Batch, read: Callable[[Decoded], list[T]]) -> list[T]:
+        """What `read` takes from the decoder for each sentence of the batch."""
+        found: dict[int, T] = {}
         with torch.autocast(self.device.type, enabled=False):
-            for block, lattice in self.decoding.lattices(states.cpu().numpy(), batch.lengths):
-                tags.update(zip(block.tolist(), self.decoding.iob2(lattice), strict=True))
-        return [tags[number] for number in range(len(tags))]
+            for numbers, block in self.decoding.decode_blocks(states.cpu().numpy(), batch.lengths):
+                found.update(zip(numbers.tolist(), read(block), strict=True))
+        return [found[number] for number in range(len(found))]
 
     def _log(self, split: str, values: dict[str, float]) -> None:
         # The metrics have summed over the processes already. Doubles keep large counts exact.
@@ -190,7 +197,7 @@ class NerModule(LightningModule):
             )
         # With a scaled loss, a fused optimizer would see its gradients clipped while still scaled.
         fused = self.device.type != "mps" and self.trainer.precision != "16-mixed"
-        keeps_types = bool(kept_types(self.settings, self.data.splits, self.data.source))
+        keeps_types = bool(kept_types(self.settings, self.data.splits, self.data.prepared.source))
         groups = parameter_groups(self, self.network, settings, keeps_types)
         optimizer = build_optimizer(groups, settings, fused)
         # A lambda, because a checkpoint would pickle any other callable's state.

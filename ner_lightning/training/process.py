@@ -15,7 +15,7 @@ from ner_lightning.features.state_store import remembering_states
 
 
 @contextmanager
-def borrowed_process() -> Iterator[None]:
+def restoring_global_state() -> Iterator[None]:
     """Quieten Lightning, and afterwards undo what it and a run change for the whole process."""
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())

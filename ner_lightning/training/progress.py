@@ -6,16 +6,16 @@ from typing import Any
 from lightning import Callback, Trainer
 from tqdm import tqdm
 
-from ner_lightning.corpus.checks import findings_that_affect_scores
+from ner_lightning.evaluation.checks import findings_that_affect_scores
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.callbacks import History, KeepBestModel
-from ner_lightning.training.folder import Run
 from ner_lightning.training.module import NerModule
 
 _FEW_SENTENCES = 2000
 _HEADER = "epoch  train loss  dev loss  accuracy  dev F1  seconds  tokens/s"
 
 
-def introduce(module: NerModule, run: Run) -> None:
+def introduce(module: NerModule, run: RunFolder) -> None:
     data, architecture = module.data, module.data.model.architecture
     splits = data.splits.named()
     notes = [
@@ -23,6 +23,8 @@ def introduce(module: NerModule, run: Run) -> None:
         *(remark for corpus in splits.values() for remark in corpus.remarks()),
         *findings_that_affect_scores(splits, data.model.types),
     ]
+    if nested := data.splits.train.nested:
+        notes.append(f"Training leaves out {nested:,} nested span(s), which scores count.")
     if data.is_fold:
         notes.append("The last epoch is kept, so that the fold's score is not flattered.")
     elif data.splits.dev and not data.dev_tells_epochs_apart:
@@ -30,7 +32,9 @@ def introduce(module: NerModule, run: Run) -> None:
             f"Dev has {data.dev_entities} entities of the trained types, too few to choose an "
             "epoch or to calibrate confidences: the last epoch is kept."
         )
-    from_scratch = module.settings.model == "bilstm_crf" and not (data.source or data.teacher)
+    from_scratch = module.settings.model == "bilstm_crf" and not (
+        data.prepared.source or data.prepared.teacher
+    )
     if (
         from_scratch
         and len(data.train.sentences) < _FEW_SENTENCES

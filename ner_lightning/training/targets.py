@@ -4,12 +4,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ner_lightning.corpus.document import Sentence
-from ner_lightning.features.arrays import Array
+from ner_lightning.features.arrays import Array, starts_of
 from ner_lightning.features.batch import Targets
-from ner_lightning.search.labels import LabelSet, Spans, flat_spans
+from ner_lightning.search.decoded import Spans
+from ner_lightning.search.labels import LabelSet
+from ner_lightning.text.document import Sentence
+from ner_lightning.text.spans import Span, outermost
 
 _AS_IOB2 = str.maketrans("ES", "IB")
+
+
+def _numbered(
+    sentences: Sequence[Sentence], spans: Sequence[Sequence[Span]], types: Sequence[str]
+) -> Spans:
+    """Each sentence's `spans`, over all the tokens. For the loss, a type that training lacks can
+    only be O. The scores still count it."""
+    number = {name: i for i, name in enumerate(types)}
+    starts = starts_of(np.array([len(sentence.tokens) for sentence in sentences])).tolist()
+    rows = (
+        (offset + start, offset + end, number[label])
+        for offset, own in zip(starts, spans, strict=True)
+        for start, end, label in own
+        if label in number and start < end
+    )
+    return Spans(*np.fromiter(rows, np.dtype((np.int64, 3))).T)
 
 
 class SplitTargets:
@@ -17,17 +35,15 @@ class SplitTargets:
 
     def __init__(self, sentences: Sequence[Sentence], labels: LabelSet) -> None:
         self._labels = labels
-        spans = flat_spans(sentences, labels.types)
-        # For the loss, a type that training lacks can only be O. The scores still count it.
-        known = Spans(*(column[spans.types >= 0] for column in spans))
-        self.tags = labels.encode(known, sum(len(each.tokens) for each in sentences))
+        spans = _numbered(sentences, [outermost(each.spans) for each in sentences], labels.types)
+        self.tags = labels.encode(spans, sum(len(each.tokens) for each in sentences))
         self._numbers: dict[tuple[frozenset[str], str, bool], int] = {}
         self._sets = [np.zeros(len(labels.tags), bool)]  # set 0 allows only the gold tag
         self._set_of = np.zeros(len(self.tags), np.int32)
         start = 0
         for sentence in sentences:
             end = start + len(sentence.tokens)
-            if sentence.doubts or sentence.unlabelled_types:
+            if sentence.unknowns or sentence.unlabelled_types:
                 self._mark(sentence, self.tags[start:end], self._set_of[start:end])
             start = end
         self._table = np.array(self._sets)
@@ -35,7 +51,7 @@ class SplitTargets:
     def _mark(self, sentence: Sentence, tags: Array, sets: Array) -> None:
         if sentence.unlabelled_types:
             sets[tags == 0] = self._number(sentence.unlabelled_types, "BIES", outside=True)
-        for start, end, label, roles in sentence.doubts:
+        for start, end, label, roles in sentence.unknowns:
             if label in self._labels.types:
                 sets[start:end] = self._number(frozenset([label]), roles, outside=False)
             else:  # anything, unless a model has since put an entity there

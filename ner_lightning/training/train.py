@@ -5,30 +5,35 @@ from collections.abc import Sequence
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
-from ner_lightning.corpus.splits import Splits
+from ner_lightning.data.prepare import prepare
+from ner_lightning.data.splits import Splits
 from ner_lightning.errors import NerError
 from ner_lightning.model.cpu import auto_threads, training_threads
 from ner_lightning.settings.run import Settings
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.callbacks import History, KeepBestModel, SeedEachEpoch
 from ner_lightning.training.checkpoints import (
+    data_fingerprint,
     require_same_inputs,
     require_same_sources,
     source_versions,
 )
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.export import export_and_score
-from ner_lightning.training.folder import Run
 from ner_lightning.training.loggers import DescribeRun
 from ner_lightning.training.module import NerModule
-from ner_lightning.training.process import borrowed_process, leave_process_group
+from ner_lightning.training.process import leave_process_group, restoring_global_state
 from ner_lightning.training.progress import Progress, introduce
 from ner_lightning.training.trainer import build_trainer
 
 
-@borrowed_process()
+@restoring_global_state()
 def train(
-    settings: Settings, run: Run, callbacks: Sequence[Callback] = (), splits: Splits | None = None
+    settings: Settings,
+    run: RunFolder,
+    callbacks: Sequence[Callback] = (),
+    splits: Splits | None = None,
 ) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
@@ -36,13 +41,15 @@ def train(
     if resuming:
         require_same_sources(run, sources)
     stored = SavedModel.load(run.model) if resuming else None
-    data = NerDataModule(settings, stored, splits)
+    prepared = prepare(settings, stored.splitter if stored else None, splits)
+    data = NerDataModule(settings, prepared, stored)
+    fingerprint = data_fingerprint(settings, data)
     if stored:
-        require_same_inputs(run, stored, data)
+        require_same_inputs(run, stored, data, fingerprint)
     module = NerModule(settings, data)
 
     # 2. Set up Lightning: our callbacks, then the caller's, then those in the settings.
-    history = History(data.fingerprint, sources)
+    history = History(fingerprint, sources)
     best = KeepBestModel(run, dev_chooses=data.dev_tells_epochs_apart)
     ours = [
         SeedEachEpoch(settings.seed),
@@ -79,7 +86,7 @@ def train(
         export_and_score(run, data, summary, device)
 
 
-def _fit(trainer: Trainer, module: NerModule, resume: Run | None) -> None:
+def _fit(trainer: Trainer, module: NerModule, resume: RunFolder | None) -> None:
     checkpoint = resume.checkpoint if resume else None
     try:
         trainer.fit(module, datamodule=module.data, ckpt_path=checkpoint, weights_only=True)

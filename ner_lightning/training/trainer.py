@@ -19,10 +19,10 @@ from ner_lightning.errors import NerError
 from ner_lightning.model.cpu import best_precision
 from ner_lightning.settings.parsing import as_list, as_plain, unknown_setting
 from ner_lightning.settings.run import Settings, TrainerSettings
+from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.checkpoints import CheckpointIO, LastCheckpoint, StopEarly
 from ner_lightning.training.cluster import launched_by_slurm
 from ner_lightning.training.datamodule import NerDataModule
-from ner_lightning.training.folder import Run
 from ner_lightning.training.loggers import build_loggers
 
 _MOST_ADDED_EPOCHS = 200  # by then a corpus of a few sentences is known by heart
@@ -36,7 +36,7 @@ _REFUSED = {
 
 
 def build_trainer(
-    settings: Settings, data: NerDataModule, run: Run, callbacks: Sequence[Callback]
+    settings: Settings, data: NerDataModule, run: RunFolder, callbacks: Sequence[Callback]
 ) -> Trainer:
     _refuse_what_cannot_work(settings, data)
     try:

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.evaluation.known_texts import KnownTexts
-from ner_lightning.tagging.uncertainty import beliefs
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.labelling.known_texts import KnownTexts
+from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Span
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, train, write_corpus
@@ -31,19 +31,26 @@ def test_a_tags_probability_is_the_sum_over_the_taggings_that_have_it(tmp_path, 
     data = write_corpus(tmp_path / "a.conll", ["Lima/B-LOC won/O", "in/O Oslo/B-LOC"])
     settings = [f"data.train={data}", f"data.dev={data}", *SMALL, "decoder.scheme=iob2"]
     train(tmp_path / "run", *settings, f"decoder={decoder}", "trainer.max_epochs=1")
-    tagger, sentences = Tagger.load("run"), [["a"], ["b", "c"]]
-    for tokens, belief in zip(sentences, beliefs(tagger.model, [sentences]), strict=True):
-        expected = np.zeros(len(tokens))
-        for entities, probability in tagger.n_best(" ".join(tokens), 8, [tokens])[0]:
+    tagger = Tagger.load("run")
+    for text in ("a", "b c"):
+        (marginals,), length = tagger.marginals([Document(raw=text)]), len(text.split())
+
+        def tags(entities, length=length):
             spans = [Span(e.start // 2, e.end // 2 + 1, e.label) for e in entities]
-            expected += probability * (np.array(to_tags(spans, len(tokens))) == belief.tags)
-        assert belief.probabilities == pytest.approx(expected, abs=1e-4)
+            return np.array(to_tags(spans, length))
+
+        (taggings,) = tagger.n_best(text, 8)
+        certainty = sum(p * (tags(own) == tags(marginals.entities)) for own, p in taggings)
+        in_entity = sum(p * (tags(own) != "O") for own, p in taggings)
+        assert marginals.certainty == pytest.approx(certainty, abs=1e-4)
+        assert marginals.in_entity == pytest.approx(in_entity, abs=1e-4)
 
 
-def test_an_endless_sentence_has_the_tags_that_tagging_gives(tagger):
-    sentences = [HARD.split() * 800, EASY.split()]
-    found = [belief.tags for belief in beliefs(tagger.model, [sentences])]
-    assert found == tagger.tag_tokens(sentences)
+def test_an_endless_sentence_has_the_entities_that_tagging_gives(tagger):
+    document = Document([Sentence(HARD.split() * 800), Sentence(EASY.split())])
+    (marginals,) = tagger.marginals([document])
+    assert [marginals.entities] == list(tagger.annotate([document])) != [[]]
+    assert len(marginals.certainty) == len(marginals.offsets) == len(document.text.split())
 
 
 def test_the_uncertain_text_comes_first_as_ner_tags_record(sample_run, tagger):

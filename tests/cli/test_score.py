@@ -61,8 +61,8 @@ def test_a_runs_predictions_give_its_metrics(sample_run):
 
 
 def test_the_predictions_of_raw_texts_give_their_scores(tagger):
-    from ner_lightning.corpus.read import read_corpus
     from ner_lightning.evaluation.predictions import Evaluation
+    from ner_lightning.formats.read import read_corpus
 
     text = "Long-time Bank of Japan officials flew to Kenya. U.S.-led talks began."
     spans = [[10, 23, "ORG"], [18, 23, "LOC"], [42, 47, "LOC"], [49, 53, "LOC"]]

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import NerError
-from ner_lightning.corpus.options import ReadOptions
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.corpus.unlabelled import read_unlabelled
+from ner_lightning.data.unlabelled import read_unlabelled
+from ner_lightning.formats.options import ReadOptions
+from ner_lightning.formats.read import read_corpus
 from tests.tiny import assert_refused, ner, ner_process
 
 TESTS = Path(__file__).parents[1]
 MODEL = TESTS / "tagging/saved/format-1"
 CASES = sorted(
-    path for path in (TESTS / "corpus/cases").rglob("?*.*") if "expected" not in path.name
+    path for path in (TESTS / "formats/cases").rglob("?*.*") if "expected" not in path.name
 )
 ROWS = [
     {"id": "1", "text": "a title", "body": 'She said, "go to Japan".\r\nThen; she\tleft.'},
@@ -69,7 +69,7 @@ def test_tagging_and_teaching_read_what_convert_reads(path):
         assert ner("convert", path).returncode != 0
         return
     tokens = [list(sentence.tokens) for sentence in corpus.sentences]
-    texts = [each.text for each in corpus.texts]
+    texts = [each.raw for each in corpus.documents if each.raw]
     # Without an ending, as on a pipe, only the content tells. brat is known by its pair of files.
     for file in (
         [path] if "brat" in path.name else [path, write("copy", path.read_bytes().decode())]
@@ -77,7 +77,7 @@ def test_tagging_and_teaching_read_what_convert_reads(path):
         found, unlabelled = tag(file), read_unlabelled(Path(file), "utf-8")
         if texts:
             assert [each["text"] for each in found] == texts
-            assert [each.text for each in unlabelled.texts] == texts
+            assert [each.text for each in unlabelled.documents] == texts
         else:
             assert [each["tokens"] for each in found] == tokens
             assert [list(each.tokens) for each in unlabelled.sentences] == tokens
@@ -109,7 +109,7 @@ def test_tagging_and_teaching_read_what_convert_reads(path):
 def test_prose_is_a_text_on_each_line(prose):
     lines = prose.splitlines()
     assert [each["text"] for each in tag(write("a.txt", prose))] == lines
-    texts = read_unlabelled(Path("a.txt"), "utf-8").texts
+    texts = read_unlabelled(Path("a.txt"), "utf-8").documents
     assert [each.text for each in texts] == list(filter(None, lines))
 
 
@@ -133,7 +133,7 @@ def test_each_row_gives_one_record_with_the_entities_of_its_field(name):
     assert_refused(
         ner("tag", MODEL, name, "--field", "note"), name, "'note'", "'id', 'text', 'body'"
     )
-    texts = read_unlabelled(Path(name), "utf-8").texts
+    texts = read_unlabelled(Path(name), "utf-8").documents
     assert [each.text for each in texts] == [row["text"] for row in ROWS]
 
 
@@ -225,8 +225,8 @@ def test_suggest_takes_the_field():
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
 def test_a_table_is_not_held_in_memory(name):
-    from ner_lightning.corpus.source import open_texts
-    from ner_lightning.corpus.texts import read_texts
+    from ner_lightning.formats.source import open_texts
+    from ner_lightning.formats.texts import read_texts
 
     write_table(
         name,

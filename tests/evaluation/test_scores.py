@@ -6,11 +6,11 @@ import pytest
 from nervaluate import Evaluator
 from seqeval import metrics
 
-from ner_lightning.corpus.document import Sentence
 from ner_lightning.evaluation.looser import looser_counts
 from ner_lightning.evaluation.mistakes import analyse, phrase_checksum
 from ner_lightning.evaluation.scores import Tally
 from ner_lightning.evaluation.significance import paired_difference
+from ner_lightning.text.document import Sentence
 from ner_lightning.text.schemes import from_tags
 from ner_lightning.text.spans import Span
 from tests.tiny import real_corpus

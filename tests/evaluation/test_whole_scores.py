@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import NerDataModule, load_settings
-from ner_lightning.corpus.alignment import as_texts
-from ner_lightning.corpus.read import read_corpus
 from ner_lightning.evaluation.scorecard import as_range
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.text.document import Document
 from tests.tiny import SAMPLE, ner, train
 
 NAMED = [{"text": f"Kenya won {i}.", "label": [[0, 5, "LOC"]]} for i in range(30)]
@@ -32,7 +32,7 @@ def test_texts_without_entities_count_at_the_end_of_a_gold_file(sample_run):
 
     files = {f"data.{split}": gold for split in ("train", "dev", "test")}
     splits = NerDataModule(load_settings(files)).splits
-    assert [len(corpus.texts) for corpus in splits.named().values()] == [30, 60, 60]
+    assert [len(corpus.documents) for corpus in splits.named().values()] == [30, 60, 60]
 
 
 @pytest.mark.parametrize("sentences_per_text", [0, 3, 1000])
@@ -40,8 +40,7 @@ def test_a_run_and_its_comparison_show_one_interval(sample_run, tmp_path, senten
     """0 stands for a token file, here with unknown tags; 1000 gives a single text."""
     if sentences_per_text:
         corpus, records = read_corpus(SAMPLE / "dev.conll"), []
-        texts = as_texts(type(corpus)("", [[each] for each in corpus.sentences])).texts
-        for number, each in enumerate(texts):
+        for number, each in enumerate(Document([sentence]) for sentence in corpus.sentences):
             if number % sentences_per_text == 0:
                 records.append({"text": "", "label": []})
             shift = len(records[-1]["text"])

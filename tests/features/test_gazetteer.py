@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import NerError, Tagger
-from ner_lightning.corpus.names import read_names
 from ner_lightning.features.gazetteer import ROLES, Gazetteer
 from ner_lightning.features.text import Text
+from ner_lightning.formats.names import read_names
 from tests.tiny import SMALL, assert_refused, ner, train, write_corpus
 
 NAMES = [("New York", "LOC"), ("Ana", "PER"), ("Acme, Inc.", "ORG")]

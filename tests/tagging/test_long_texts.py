@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.tagging import inputs, long_texts
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.tagging import long_texts
 from ner_lightning.tagging import tagger as tagger_module
+from ner_lightning.text import document
 from ner_lightning.text import splitter as splitter_module
 from ner_lightning.text.splitter import Splitter
 from tests.tiny import SAMPLE, ner
@@ -17,7 +18,7 @@ ENDLESS = ["and", "the", "minister", "flew", "to", "Japan"] * 1000
 
 
 def shorten_sections(monkeypatch):
-    for module in (splitter_module, tagger_module, inputs):
+    for module in (splitter_module, tagger_module, document):
         monkeypatch.setattr(module, "SECTION", 1500)
 
 
@@ -46,7 +47,7 @@ def test_a_long_text_gets_the_entities_that_it_would_get_whole(tagger, monkeypat
     whole = [[entity[:4] for entity in tagger.tag(text)] for text in texts]
     assert len(whole[1]) > 20
     shorten_sections(monkeypatch)
-    monkeypatch.setattr(long_texts, "LONGEST_PASSAGE", 200)
+    monkeypatch.setattr(long_texts, "LONGEST_EXCERPT", 200)
     assert [[entity[:4] for entity in found] for found in tagger.tag_many(texts)] == whole
 
 
@@ -86,5 +87,5 @@ def test_the_command_gives_a_long_text_what_it_would_get_whole(sample_run, monke
     whole = output()
     assert whole.count("LOC") > 10
     shorten_sections(monkeypatch)
-    monkeypatch.setattr(long_texts, "LONGEST_PASSAGE", 200)
+    monkeypatch.setattr(long_texts, "LONGEST_EXCERPT", 200)
     assert output() == whole

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 from tests.tiny import ROOT, SMALL, train, write_corpus
 
 PRESETS = sorted(path.stem for path in (ROOT / "conf/model").glob("*.yaml"))

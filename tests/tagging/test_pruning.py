@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.search import decoding
 from ner_lightning.text.schemes import to_tags
 from tests.tiny import SAMPLE, SMALL, train

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from ner_lightning import NerError, Tagger
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.search.calibration import Calibration, expected_calibration_error
 from ner_lightning.tagging import word_cache
-from ner_lightning.tagging.calibration import Calibration, expected_calibration_error
 from ner_lightning.text.schemes import from_tags
 from tests.tiny import SAMPLE, ner, train
 

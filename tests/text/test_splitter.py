@@ -4,9 +4,10 @@ from collections import Counter
 import pytest
 
 from ner_lightning.text.checksums import checksums
-from ner_lightning.text.habits import learn_from_spans, learn_from_tokens
+from ner_lightning.text.document import Document
+from ner_lightning.text.learning import learn_from_spans, learn_from_tokens
 from ner_lightning.text.normalisation import dehyphenated, without_invisibles
-from ner_lightning.text.spans import AnnotatedText, Span
+from ner_lightning.text.spans import Span
 from ner_lightning.text.splitter import Splitter, locate
 
 NEWS = learn_from_tokens(
@@ -106,7 +107,7 @@ def learned(*marked):
         for i, part in enumerate(line.replace("]", "[").split("[")):
             spans += [Span(len(text), len(text + part), "X")] * (i % 2)
             text += part
-        texts.append(AnnotatedText(text, spans))
+        texts.append(Document.of_text(text, Splitter().offsets(text), spans))
     return learn_from_spans(texts, Splitter())
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 from tests.tiny import COMMAND, ENVIRONMENT, SAMPLE, SMALL, assert_refused, ner, train
 
 SLOW = [*SMALL, "model=birnn", "trainer.max_epochs=6"]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ner_lightning import load_settings
-from ner_lightning.corpus.splits import load_splits
+from ner_lightning.data.splits import load_splits
 from ner_lightning.evaluation.bootstrap import f1_of, interval, resampled_f1
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
 
@@ -19,7 +19,7 @@ def test_folds_share_out_whole_documents_and_train_on_none_of_their_text():
     held = []
     for fold in range(5):
         splits = load_splits(load_settings({"data.train": "a.conll", "data.fold": fold}).data)
-        assert list(map(len, splits.dev.documents)) == [5] * 4
+        assert [len(each.sentences) for each in splits.dev.documents] == [5] * 4
         dev, train = ([s.tokens[0] for s in part.sentences] for part in (splits.dev, splits.train))
         assert not set(dev) & set(train)
         held += dev

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
-from ner_lightning.tagging.calibration import Calibration
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.formats.read import read_corpus
+from ner_lightning.search.calibration import Calibration
+from ner_lightning.storage.model import SavedModel
 from tests.tiny import SAMPLE, SENTENCES, SMALL, assert_refused, ner, train, write_corpus
 
 QUICK = [*SMALL, "optimizer.lr=0.03"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import NerDataModule, NerError, load_settings
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 from tests.tiny import SMALL, ner, train, write_corpus
 
 NAMES = ["".join(each) for each in product("BDKLMRST", "aeiou", ["lan", "rik", "mos"])]

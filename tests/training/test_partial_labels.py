@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import Tagger
-from ner_lightning.corpus.read import read_corpus
+from ner_lightning.formats.read import read_corpus
 from ner_lightning.search.labels import LabelSet
 from ner_lightning.text.schemes import from_tags, to_tags
 from ner_lightning.training.targets import SplitTargets

@@ -11,7 +11,7 @@ from lightning import Callback
 
 import ner_lightning
 from ner_lightning import NerError
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 from tests.tiny import ROOT, SENTENCES, SMALL, ner, train
 
 RECORDS = [

@@ -9,7 +9,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ner_lightning import Tagger
-from ner_lightning.tagging.saved import SavedModel
+from ner_lightning.storage.model import SavedModel
 from ner_lightning.text.checksums import checksum
 from tests.tiny import SAMPLE, SENTENCES, SMALL, assert_refused, ner, train, write_corpus
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning.corpus import splits
+from ner_lightning.data import splits
 from tests.tiny import SMALL, assert_refused, ner, ner_process, train
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ner_lightning import NerDataModule, NerError, Tagger, load_settings
-from ner_lightning.corpus.unlabelled import read_unlabelled
+from ner_lightning.data.unlabelled import read_unlabelled
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, train, write_corpus
 
 FILES = {

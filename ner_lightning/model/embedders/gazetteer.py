@@ -6,9 +6,9 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from ner_lightning.cache import content_key
-from ner_lightning.corpus.names import read_names
 from ner_lightning.features.gazetteer import ROLES, Gazetteer
 from ner_lightning.features.inputs import Input
+from ner_lightning.formats.names import read_names
 from ner_lightning.model.embedders.base import EmbedderPart
 from ner_lightning.settings.run import Settings
 from ner_lightning.text.normalisation import plain_forms

@@ -1,1 +1,0 @@
-"""Labelled text: its types, readers, writers and checks. No torch."""

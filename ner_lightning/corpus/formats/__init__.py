@@ -1,1 +1,0 @@
-"""A file for each format that is read; `table.py` lists them."""

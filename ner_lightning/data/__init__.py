@@ -1,0 +1,1 @@
+"""What a run trains on. Start with `prepare.py`."""

@@ -1,0 +1,113 @@
+"""From the settings to the sentences that a run trains on."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ner_lightning.data.earlier_models import EarlierModels
+from ner_lightning.data.name_swaps import swapped_copies
+from ner_lightning.data.splits import Splits
+from ner_lightning.data.teaching import GOLD_REPEATS, taught_corpus, with_predictions
+from ner_lightning.errors import NerError
+from ner_lightning.recognizers.base import Recognizer
+from ner_lightning.settings.run import Settings
+from ner_lightning.storage.model import SavedModel
+from ner_lightning.tagging.tagger import Tagger
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.fingerprints import corpus_fingerprints
+from ner_lightning.text.language import choose_language
+from ner_lightning.text.learning import learn_from_spans, learn_from_tokens
+from ner_lightning.text.splitter import Splitter
+
+
+@dataclass
+class Prepared:
+    splits: Splits  # as their files have them
+    splitter: Splitter
+    train: Corpus  # in the splitter's tokens, with any sentences that were added
+    trained_on: set[int]  # fingerprints of those, and of what earlier models have trained on
+    source: SavedModel | None  # the model of `init_from`
+    teacher: Recognizer | None
+
+
+def prepare(
+    settings: Settings,
+    splitter: Splitter | None = None,
+    splits: Splits | None = None,
+    teacher: Recognizer | None = None,
+) -> Prepared:
+    """A resumed run gives its `splitter`, and a run that shares its `splits` gives those."""
+    earlier = EarlierModels.of(settings.init_from, settings.teacher)
+    splits = splits or earlier.splits(settings.data, continuing=bool(settings.init_from))
+    source = SavedModel.load(settings.init_from) if settings.init_from else None
+    teacher = Tagger.load(settings.teacher) if settings.teacher else teacher
+    if bool(teacher) != bool(settings.data.unlabelled):
+        raise NerError("a teacher labels data.unlabelled; give both teacher and that text")
+    if source:
+        splits = _continued_splits(settings, splits, source)
+    splitter = splitter or _learn_splitter(settings, splits.train, source)
+    train = _training_corpus(settings, splits, splitter, source, teacher)
+    # The file's own sentences too, since the splitter may have found others.
+    trained_on = earlier.fingerprints | corpus_fingerprints(train)
+    if splits.train.is_raw:
+        trained_on |= corpus_fingerprints(splits.train)
+    return Prepared(splits, splitter, train, trained_on, source, teacher)
+
+
+def _learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:
+    if source:
+        splitter = source.splitter
+    else:
+        splitter = Splitter() if train.is_raw else learn_from_tokens(train.word_counts)
+    sentences = (" ".join(sentence.tokens) for sentence in train.sentences)
+    splitter = replace(splitter, language=choose_language(settings.data.language, sentences))
+    return learn_from_spans(train.documents, splitter) if train.is_raw else splitter
+
+
+def _training_corpus(
+    settings: Settings,
+    splits: Splits,
+    splitter: Splitter,
+    source: SavedModel | None,
+    teacher: Recognizer | None,
+) -> Corpus:
+    def in_own_tokens(corpus: Corpus) -> Corpus:
+        # A continued model goes on practising its old types, on its own predictions.
+        if source and (kept := kept_types(settings, splits, source)):
+            corpus = with_predictions(corpus, Tagger(source), kept)
+        return corpus.map_documents(lambda each: each.split(splitter, help_gold=True))
+
+    gold = in_own_tokens(splits.train)
+    documents = list(gold.documents)
+    if settings.data.gazetteer:
+        documents += swapped_copies(gold, Path(settings.data.gazetteer), splitter)
+    if teacher:
+        taught = in_own_tokens(taught_corpus(settings.data, splits, teacher, splitter))
+        splits.notes.append(
+            f"The teacher has labelled {len(taught.sentences):,} sentences with "
+            f"{taught.type_counts.total():,} entities."
+        )
+        documents = documents * GOLD_REPEATS + list(taught.documents)
+    return replace(gold, documents=documents)
+
+
+def kept_types(settings: Settings, splits: Splits, source: SavedModel | None) -> list[str]:
+    """The types of the `init_from` model that the new data never labels."""
+    if source is None or not settings.keep_types:
+        return []
+    return [name for name in source.types if name not in splits.train.type_counts]
+
+
+def _continued_splits(settings: Settings, splits: Splits, source: SavedModel) -> Splits:
+    """The splits with the trained model's spelling of the types. Scores leave out a kept type
+    that their split does not label, since every such entity would count as a mistake."""
+    named: Any = {name: each.spelled_like(source.types) for name, each in splits.named().items()}
+    kept, notes = kept_types(settings, replace(splits, **named), source), list(splits.notes)
+    if kept:
+        notes.append(
+            f"The new data never labels {', '.join(kept)}: the model keeps them, and scores leave "
+            "them out where a split has none. keep_types=false lets them fade."
+        )
+    for name in named.keys() - {"train"}:
+        named[name] = named[name].not_labelling(set(kept) - named[name].type_counts.keys())
+    return replace(splits, **named, notes=notes)

@@ -1,0 +1,90 @@
+"""Labels that come from a model: a teacher's on unlabelled text, or a continued model's own."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ner_lightning.data.holdout import key_of_version_2, select
+from ner_lightning.data.overlap import overlapping
+from ner_lightning.data.splits import Splits
+from ner_lightning.data.unlabelled import read_unlabelled
+from ner_lightning.errors import NerError
+from ner_lightning.recognizers.base import Recognizer
+from ner_lightning.settings.data import DataSettings
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document
+from ner_lightning.text.fingerprints import fingerprint
+from ner_lightning.text.spans import Span
+from ner_lightning.text.splitter import Splitter
+
+GOLD_REPEATS = 2  # so that the few sure labels weigh more than the many taught ones
+
+
+def with_predictions(corpus: Corpus, recognizer: Recognizer, types: Collection[str]) -> Corpus:
+    """Add the recognizer's entities of some types, wherever the corpus has none of its own."""
+    spelling = {name.casefold(): name for name in types}
+    found = recognizer.annotate(tqdm(corpus.documents, "labelling", leave=False, disable=None))
+
+    def merged(document: Document) -> Document:
+        own = document.spans
+        taken = {place for span in own for place in range(span.start, span.end)}
+        added = [
+            Span(start, end, spelling[label.casefold()])
+            for _, label, start, end, _ in next(found)
+            if label.casefold() in spelling and taken.isdisjoint(range(start, end))
+        ]
+        return document.with_spans([*own, *added]) if added else document
+
+    return corpus.map_documents(merged)
+
+
+def taught_corpus(
+    data: DataSettings, splits: Splits, teacher: Recognizer, splitter: Splitter
+) -> Corpus:
+    """`data.unlabelled` in the student's tokens, with the teacher's entities.
+    It has no sentence of dev or test, nor any that has gold labels."""
+    types = splits.train.type_counts
+    known = set(map(str.casefold, teacher.types))
+    untaught = [name for name in types if name.casefold() not in known]
+    if len(untaught) == len(types):
+        raise NerError(
+            f"the teacher has none of the training split's types, but {', '.join(teacher.types)}; "
+            "choose another teacher"
+        )
+    unlabelled_part = _leaving_out(splits, splitter, data.split_version)
+    documents: list[Document] = []
+    for file in data.unlabelled_files:
+        corpus = unlabelled_part(read_unlabelled(Path(file), data.encoding))
+        corpus = with_predictions(corpus, teacher, types)
+        # The student's splitter may find other sentences than the reader's did.
+        corpus = corpus.map_documents(lambda each: each.split(splitter, help_gold=True))
+        documents += unlabelled_part(corpus).documents
+    if not documents:
+        raise NerError("data.unlabelled holds only sentences of train, dev and test; give others")
+    return Corpus("data.unlabelled", documents).not_labelling(untaught)
+
+
+def _leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
+    """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
+    key = fingerprint if version > 2 else key_of_version_2
+    labelled, held_out = [], []
+    for name, corpus in splits.named().items():
+        sentences = [" ".join(sentence.tokens) for sentence in corpus.sentences]
+        labelled += [*sentences, *(each.raw for each in corpus.documents if each.raw)]
+        if name != "train":  # as raw text, one may be taken for several sentences
+            parts = (part for sentence in sentences for part in splitter.split(sentence))
+            held_out += [*sentences, *map("".join, parts)]
+    keys = {key([text]) for text in (*labelled, *held_out)}
+
+    def without(corpus: Corpus) -> Corpus:
+        is_copy: list[bool] = []
+        for document in corpus.documents:
+            whole = key(token for each in document.sentences for token in each.tokens)
+            is_copy += [whole in keys or key(each.tokens) in keys for each in document.sentences]
+        kept = {number for number, copied in enumerate(is_copy) if not copied}
+        if version > 2:
+            kept -= overlapping([" ".join(each.tokens) for each in corpus.sentences], held_out)
+        return select(corpus, kept)
+
+    return without

@@ -1,0 +1,1 @@
+"""Files to documents and back. `detection.py` lists the formats. No torch."""

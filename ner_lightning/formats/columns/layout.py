@@ -1,0 +1,207 @@
+"""Working out from the head of a table which column holds what."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ner_lightning.errors import NerError
+from ner_lightning.formats.columns.cells import (
+    Cutter,
+    cut_label_studio,
+    cutter,
+    guess_separator,
+    holds_tag_lists,
+    is_label_studio,
+    is_quoted,
+    trimmed,
+    usual_width,
+)
+from ner_lightning.formats.columns.token_marks import TokenMark, find_token_mark
+from ner_lightning.formats.columns.unknown_tags import UNKNOWN_TAG
+from ner_lightning.formats.options import SEPARATORS, ReadOptions, setting
+from ner_lightning.text.schemes import PREFIXED
+
+# Usual names of columns and JSON keys as `plain_name` spells them, the likeliest first.
+TOKEN_NAMES = ("tokens", "token", "words", "word", "form", "wordform", "text")
+TAG_NAMES = (
+    *("nertags", "nertag", "ner", "nerlabels", "nerlabel", "netag", "ne", "biotag", "biotags"),
+    *("iobtag", "labels", "label", "tags", "tag", "bio", "iob", "iob2", "entity", "entitytype"),
+)
+SENTENCE_NAMES = (
+    *("sentence", "sentenceid", "sentenceidx", "sentenceindex", "sentenceno", "sentencenum"),
+    *("sentencenumber", "sent", "sentid", "sentidx", "sentno", "sid"),
+)
+DOCUMENT_NAMES = ("document", "documentid", "doc", "docid")
+CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC"})
+
+DOCUMENT_MARK = re.compile(r'[\s",;]*(-DOCSTART-?|DOCSTART-)(?!\w)', re.IGNORECASE)
+NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
+_COUNTER = re.compile(r"(s(ent(ence)?)?[\W_]*)?\d*([.-]\d+)?", re.IGNORECASE)
+_TAG = re.compile(rf"O|{PREFIXED.pattern}|(?-i:.+-[BIES]|[BI])", re.IGNORECASE)
+_TITLE_LINES = 20  # how far down a header may stand
+
+
+@dataclass
+class Layout:
+    cut: Cutter
+    separator: str
+    width: int = 1
+    token: int = 0
+    tag: int | None = None
+    sentence: int | None = None
+    document: int | None = None
+    conllu: bool = False
+    sentence_rows: bool = False  # a row holds a whole sentence, and a cell all its tags
+    token_mark: TokenMark | None = None
+    marks_documents: bool = False
+    header: list[str] | None = None
+    skip: int = 0  # lines up to and including the header
+    seen_tags: Collection[str] = ()  # in the head; they tell a `#` token from a comment
+    notes: list[str] = field(default_factory=list)
+
+    def describe(self) -> str:
+        if self.conllu:
+            return "CoNLL-U"
+        name = next(name for name, mark in SEPARATORS.items() if mark == self.separator)
+        parts = [f"{name}-separated columns", f"token in column {self.token + 1}"]
+        if self.tag is not None:
+            parts.append(f"tag in column {self.tag + 1}")
+        if self.sentence is not None:
+            parts.append(f"sentence id in column {self.sentence + 1}")
+        if self.sentence_rows:
+            parts.append("a sentence on each row")
+        return ", ".join(parts + ["a header"] * (self.header is not None))
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def find_layout(source: str, head: Sequence[str], options: ReadOptions) -> Layout:
+    separator, skip = _find_header(head, options)
+    body = [line for line in head[skip:] if line.strip(" \t,;") and not DOCUMENT_MARK.match(line)]
+    body = [line for line in body if line[0] != "#"] or body or [""]
+    separator = separator or SEPARATORS.get(options.separator or "") or guess_separator(body)
+    layout = Layout(cutter(separator, is_quoted(separator, body, skip > 0)), separator, skip=skip)
+    if separator == " " and is_label_studio(body):
+        layout.cut = cut_label_studio
+    rows = [row for line in body if (row := trimmed(layout.cut, line))]
+    if skip:
+        layout.header = trimmed(layout.cut, head[skip - 1])
+        if titles := sum(bool(line.strip(" \t,;")) for line in head[: skip - 1]):
+            layout.notes.append(f"passed over {titles} line(s) above the header on line {skip}")
+    layout.width = len(layout.header) if layout.header else usual_width(rows) or 1
+    if not skip and layout.width == 1 and options.tag_column != "none":
+        # A few tagged lines among bare words are a tagged file with gaps, not an untagged one.
+        tagged = [row for row in rows if len(row) > 1 and _TAG.fullmatch(row[-1])]
+        layout.width = usual_width(tagged) or 1
+    if not skip:
+        rows = [row for row in rows if len(row) == layout.width]
+    columns = [[row[i] if i < len(row) else "" for row in rows] for i in range(layout.width)]
+    _assign_columns(source, layout, columns, options)
+    marks = (DOCUMENT_MARK.match(line) or NEW_DOCUMENT.match(line) for line in head)
+    layout.marks_documents = layout.document is not None or any(marks)
+    if layout.tag is not None:
+        layout.seen_tags = set(columns[layout.tag])
+    if mark := find_token_mark([token for token in columns[layout.token] if token]):
+        layout.token_mark = mark
+        layout.notes.append(f"took away {mark.meaning} each token")
+    return layout
+
+
+def _find_header(head: Sequence[str], options: ReadOptions) -> tuple[str | None, int]:
+    """The header's separator and line number, or (None, 0)."""
+    separators = [SEPARATORS[options.separator]] if options.separator else "\t,;| "
+    token_names = {*TOKEN_NAMES, plain_name(options.token_column or "token")}
+    other_names = {*TAG_NAMES, *SENTENCE_NAMES, plain_name(options.tag_column or "tag")}
+    for number, line in enumerate(head[:_TITLE_LINES], 1):
+        for separator in separators:
+            cells = trimmed(cutter(separator, separator != " "), line)
+            names = {plain_name(cell) for cell in cells if not cell.isdigit()}
+            if len(cells) > 1 and cells[-1] != "O" and not any(map(PREFIXED.fullmatch, cells)):
+                below = next((row for row in head[number:] if row.strip(" \t,;")), line)
+                # Prose splits at spaces too, so there the row below must be as wide.
+                fits = separator != " " or len(cells) == len(below.split())
+                has_tokens = names & token_names or ("sentence" in names and names & {*TAG_NAMES})
+                if fits and has_tokens and names & other_names and line[:2] != "# ":
+                    return separator, number
+            elif len(cells) > 1:
+                return None, 0  # the data has begun
+    return None, 0
+
+
+def _assign_columns(
+    source: str, layout: Layout, columns: list[list[str]], options: ReadOptions
+) -> None:
+    names = [plain_name(cell) for cell in layout.header or []]
+
+    def named(usual: Sequence[str]) -> int | None:
+        return next((names.index(name) for name in usual if name in names), None)
+
+    def chosen(option: str) -> int | None:
+        value = getattr(options, option)
+        if value is None or value == "none":
+            return None
+        if value.isdecimal() and 1 <= int(value) <= layout.width:
+            return int(value) - 1
+        if (column := named([plain_name(value)])) is None:
+            have = ", ".join(layout.header or []) or f"1 to {layout.width}"
+            raise NerError(f"{source}: no column {value} for {setting(option)}; it has {have}")
+        return column
+
+    token, tag = chosen("token_column"), chosen("tag_column")
+    counters = [all(map(_COUNTER.fullmatch, column)) for column in columns]
+    if layout.width == 10 and counters[0] and tag is None and not _tag_columns(columns):
+        layout.conllu, layout.token = True, 1
+        layout.tag = 9 if options.tag_column != "none" else None
+        return
+    token = named(TOKEN_NAMES) if token is None else token
+    if tag is None and options.tag_column != "none" and layout.width > 1:
+        found = [i for i in _tag_columns(columns) if i != token]
+        by_name = [names.index(name) for name in TAG_NAMES if name in names]
+        by_name = [i for i in by_name if any(columns[i])]
+        tag = next(iter([i for i in by_name if i in found] + by_name + found), None)
+        if tag is None:
+            lists = [i for i in range(layout.width) if i != token and holds_tag_lists(columns[i])]
+            tag = next(iter(lists), None)
+        if tag is None and layout.header is None and counters[-1]:
+            tag = layout.width - 1  # integer tags
+        if others := [str(i + 1) for i in found if i != tag and not _are_chunks(columns[i])]:
+            layout.notes.append(
+                f"column {' and '.join(others)} also holds tags, which are left out; "
+                f"{setting('tag_column')} chooses"
+            )
+    rest = [i for i in range(layout.width) if i != tag]
+    if token is None:
+        token = next((i for i in rest if not counters[i]), rest[-1] if rest else 0)
+    if token == tag:
+        remedy = "choose two" if layout.width > 1 else "put each token before its tag"
+        raise NerError(f"{source}: tokens and tags share a column; {remedy}")
+    layout.token, layout.tag = token, tag
+    layout.sentence, layout.document = named(SENTENCE_NAMES), named(DOCUMENT_NAMES)
+    if tag is not None and holds_tag_lists(columns[tag]):
+        layout.sentence_rows, layout.sentence = True, None
+    elif layout.sentence is None:
+        ids = [i for i in rest if i < token and counters[i] and i != layout.document]
+        layout.sentence = next((i for i in reversed(ids) if _are_ids(columns[i])), None)
+
+
+def _tag_columns(columns: list[list[str]]) -> list[int]:
+    """Columns that look like tags, the likeliest to hold entities first."""
+    columns = [[cell for cell in cells if cell != UNKNOWN_TAG] for cells in columns]
+    shares = [sum(map(bool, map(_TAG.fullmatch, cells))) / max(len(cells), 1) for cells in columns]
+    found = [i for i, share in enumerate(shares) if share >= 0.5]
+    if not found:  # tags without prefixes: only the O gives them away
+        found = [i for i, share in enumerate(shares) if share >= 0.1 and "O" in columns[i]][-1:]
+    return sorted(found, key=lambda i: (_are_chunks(columns[i]), i == 0, set(columns[i]) == {"O"}))
+
+
+def _are_chunks(tags: list[str]) -> bool:
+    return sum(tag[2:] in CHUNK_TYPES for tag in tags) > len(tags) / 4
+
+
+def _are_ids(cells: list[str]) -> bool:
+    """Sentence ids repeat or are left blank; token numbers change on every row."""
+    repeats = sum(not cell or cell == above for above, cell in pairwise(cells))
+    return any(cells) and repeats > len(cells) / 4

@@ -1,0 +1,257 @@
+"""Files with one token a row: CoNLL columns, CoNLL-U, CSV and TSV."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.formats.bad_records import BadRecordError
+from ner_lightning.formats.columns.cells import cutter, split_tags, trimmed
+from ner_lightning.formats.columns.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout, find_layout
+from ner_lightning.formats.columns.tagged import (
+    TaggedSentence,
+    assemble,
+    refuse_ignored_tags,
+    title_hint,
+)
+from ner_lightning.formats.columns.unread_labels import (
+    refuse_labelled_misc,
+    refuse_labelled_rows,
+    refuse_markup,
+)
+from ner_lightning.formats.limits import MAX_ROW
+from ner_lightning.formats.source import Source, UnknownFormatError
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.schemes import PREFIXED
+
+_FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
+_METADATA = re.compile(r"#\s*[\w.]+( id)? = ")
+_MISC_TAG = re.compile(r"(?:^|\|)(?:name|ner?|ner_?tag|entity|tag|label)=([^|]+)", re.IGNORECASE)
+_XML = re.compile(r"\s*(<\?xml|<!DOCTYPE|<html)", re.IGNORECASE)
+_ELEMENT = re.compile(r"\s*</?[A-Za-z][^<>]*>")
+_SENTENCE_END = re.compile(r"[^\W\d]{2}[.!?。！？]$")
+_NUMBER = re.compile(r"[\d.-]*")
+_LONG_SENTENCE = 200  # tokens
+
+
+def recognises(source: Source) -> bool:
+    """Any other text may be a table. `read` sees whether it is."""
+    return not source.path.is_dir() and not _XML.match(source.first_row)
+
+
+def read(source: Source) -> Corpus:
+    name, head, options = source.name, source.head, source.options
+    chosen = options.tag_column
+    layout = find_layout(name, head, options)
+    if layout.tag is None and chosen is None:
+        refuse_markup(name, head, layout)
+    is_declared = options.format != "auto" or options.separator or options.token_column or chosen
+    if not is_declared and _is_prose(head, layout):
+        remedy = "annotate it first (docs/data.md has the formats), or tag it with ner tag"
+        raise NerError(f"{name} is plain text, and has no labels; {remedy}")
+    if not is_declared and not _is_table(head, layout):
+        raise UnknownFormatError(f"{name}: unknown format")
+    if layout.tag is None and chosen is None:
+        refuse_labelled_rows(name, head, layout)
+    rows = read_rows(name, source.lines(), layout, source.bad_records.add)
+    corpus = assemble(source, layout.describe(), rows)
+    if layout.conllu and not corpus.type_counts and chosen is None:
+        refuse_labelled_misc(name, head)
+    if len(corpus.sentences) == 1 and len(corpus.sentences[0].tokens) > _LONG_SENTENCE:
+        layout.notes.append("read as one sentence: it has no empty lines or sentence ids")
+    return replace(corpus, notes=layout.notes)
+
+
+def _is_prose(head: list[str], layout: Layout) -> bool:
+    """Lines of running words. Some may end in a number, or hold an O or an "e-mail" by chance."""
+    lines = [line.strip() for line in head if line.strip() and line[0] != "#"]
+    if layout.header or layout.conllu or layout.sentence_rows or not lines:
+        return False
+    if layout.tag is not None:
+        rows = [trimmed(layout.cut, line) for line in lines]
+        tags = [row[layout.tag] for row in rows if len(row) == layout.width]
+        tags = [tag for tag in tags if tag.isdigit() or tag == "O" or PREFIXED.fullmatch(tag)]
+        if layout.width < 4 or len(tags) > len(lines) / 2:
+            return False
+    if any("\t" in line or _ELEMENT.match(line) for line in lines):
+        return False
+    running = sum(map(_runs_on, lines))
+    return running > len(lines) / 2 or (layout.separator == " " and not _is_table(head, layout))
+
+
+def _runs_on(line: str) -> bool:
+    words = line.split()
+    plain = sum(word.isalpha() and not word[0].isupper() for word in words[1:])
+    return bool(_SENTENCE_END.search(line[-3:])) or (len(words) > 3 and plain > 1)
+
+
+def _is_table(head: list[str], layout: Layout) -> bool:
+    """Prose can be cut into cells too, so without a header or tags the rows must look alike."""
+    if layout.header or not all(map(_NUMBER.fullmatch, layout.seen_tags)):
+        return True
+    lines = [line for line in head if line.strip(" \t,;") and line[0] != "#"]
+    lines = [line for line in lines if not DOCUMENT_MARK.match(line)]
+    aligned = sum(len(trimmed(layout.cut, line)) == layout.width for line in lines)
+    prose = sum(bool(_ELEMENT.match(line) or _SENTENCE_END.search(line[-3:])) for line in lines)
+    is_one_row = len(lines) == 1 and layout.width > 2
+    return aligned >= 0.8 * len(lines) and prose <= len(lines) / 2 and not is_one_row
+
+
+def _stop(error: BadRecordError) -> None:
+    raise error from None
+
+
+def read_rows(
+    source: str,
+    lines: Iterable[str],
+    layout: Layout,
+    on_bad_row: Callable[[BadRecordError], None] = _stop,
+) -> Iterator[TaggedSentence]:
+    """Stream the sentences of a table, without those that have a bad row."""
+    cut, width, header = layout.cut, layout.width, layout.header
+    token_at, tag_at, sentence_at = layout.token, layout.tag, layout.sentence
+    padding = " \t" + layout.separator
+    tokens: list[str] = []
+    tags: list[str] = []
+    numbers: list[int] = []
+    sentence_id = document_id = ""
+    starts_document = is_bad = after_bad_row = False
+
+    def finished() -> Iterator[TaggedSentence]:
+        nonlocal tokens, tags, numbers, starts_document, is_bad
+        if tokens and not is_bad:
+            if layout.token_mark:
+                tokens = [layout.token_mark.pattern.sub("", token) for token in tokens]
+            yield TaggedSentence(tokens, None if tag_at is None else tags, numbers, starts_document)
+            starts_document = False
+        tokens, tags, numbers, is_bad = [], [], [], False
+
+    for number, line in enumerate(lines, 1):
+        if number <= layout.skip:
+            continue
+        if len(line) > MAX_ROW:
+            raise bad_line(
+                source, number, f"a row of over {MAX_ROW:,} characters; put one token on each line"
+            )
+        if line[:1] == "\ufeff":  # where files were joined, each may bring its own mark
+            line = line[1:]
+            if _lacks_token(line, layout):  # the mark was tagged as if it were a word
+                continue
+        elif number == 1 and _lacks_token(line, layout):  # decoding has taken that mark away
+            continue
+        if not line.strip(padding) or line.isspace():
+            if sentence_at is None:  # beside sentence ids an empty row means nothing
+                yield from finished()
+            continue
+        if line[0] == "#" and not tokens and _is_comment(line, layout):
+            starts_document |= bool(NEW_DOCUMENT.match(line))
+            continue
+        try:
+            cells = cut(line)
+            if len(cells) != width or not cells[token_at] or cells == header:
+                if DOCUMENT_MARK.match(line):
+                    cells = [line] * width
+                elif not any(cells) or trimmed(cut, line) == header or _FENCE.fullmatch(line):
+                    if sentence_at is None:
+                        yield from finished()
+                    continue
+                else:
+                    cells = _fit(source, number, line, layout)
+        except (csv.Error, BadRecordError) as error:
+            stray = BadRecordError(source, number, 'a stray quote; in CSV write one as """"')
+            on_bad_row(error if isinstance(error, BadRecordError) else stray)
+            is_bad = after_bad_row = not layout.sentence_rows
+            continue
+        token = cells[token_at]
+        if DOCUMENT_MARK.match(token) or (token_at and DOCUMENT_MARK.match(line)):
+            yield from finished()
+            starts_document = True
+            continue
+        if layout.document is not None and cells[layout.document] not in ("", document_id):
+            yield from finished()
+            document_id, starts_document = cells[layout.document], True
+        if sentence_at is not None and cells[sentence_at].strip() not in ("", sentence_id):
+            above, sentence_id = sentence_id, cells[sentence_at].strip()
+            if unicodedata.normalize("NFKC", above) != unicodedata.normalize("NFKC", sentence_id):
+                yield from finished()
+        if after_bad_row and sentence_at is not None:
+            # That row's id is unknown, so it may have begun this sentence.
+            is_bad, after_bad_row = True, False
+        if not token:
+            problem = "the token is missing; fill it in or delete the row"
+            on_bad_row(BadRecordError(source, number, problem))
+            is_bad = not layout.sentence_rows
+            continue
+        if layout.sentence_rows and tag_at is not None:
+            try:
+                tokens, tags = _sentence(source, number, token, cells[tag_at])
+            except BadRecordError as error:
+                on_bad_row(error)
+            numbers = [number] * len(tokens)
+            yield from finished()
+            continue
+        if layout.conllu:
+            if not cells[0].isdigit():  # multiword ranges and empty nodes repeat other rows
+                continue
+            tags.append(match[1] if (match := _MISC_TAG.search(cells[9])) else "O")
+        elif tag_at is not None:
+            tags.append(cells[tag_at])
+        tokens.append(token)
+        numbers.append(number)
+    yield from finished()
+
+
+def _lacks_token(line: str, layout: Layout) -> bool:
+    cells = [cell for cell in trimmed(layout.cut, line) if cell]
+    starts_empty = layout.token == 0 and line.startswith(layout.separator)
+    return starts_empty and len(cells) == layout.width - 1 and cells[-1:] == ["O"]
+
+
+def _sentence(source: str, number: int, text: str, tag_cell: str) -> tuple[list[str], list[str]]:
+    tokens, tags = cutter(" ", False)(text), split_tags(tag_cell)
+    if len(tokens) != len(tags):
+        tokens = text.split()  # the count tells whether a no-break space separates
+    if len(tokens) != len(tags):
+        problem = f"{len(tokens)} words but {len(tags)} tags; give each word between spaces one tag"
+        refuse_ignored_tags(source, number, tags)
+        raise BadRecordError(source, number, problem)
+    return tokens, tags
+
+
+def _is_comment(line: str, layout: Layout) -> bool:
+    """Between sentences, a line that starts with # is a comment unless it reads as a token."""
+    if layout.sentence_rows and len(trimmed(layout.cut, line)) == layout.width:
+        return False  # a sentence that starts with a hashtag
+    if _METADATA.match(line) or NEW_DOCUMENT.match(line) or layout.token > 0:
+        return True
+    cells = trimmed(layout.cut, line)
+    if layout.tag is None:
+        return len(cells) != layout.width or (line.startswith("# ") and layout.separator != " ")
+    if len(cells) == layout.width:
+        tag = cells[layout.tag]
+        reads_as_tag = tag in layout.seen_tags or tag in "Oo0" or PREFIXED.fullmatch(tag)
+        return not reads_as_tag and cells[0].strip("#") == ""
+    return " " in line or line.strip("#") == ""
+
+
+def _fit(source: str, number: int, line: str, layout: Layout) -> list[str]:
+    """The cells of a row that is not as wide as the others, where its meaning is plain."""
+    cells = trimmed(layout.cut, line)
+    if layout.separator == "\t" and len(cells) != layout.width:
+        # Typed by hand: spaces for a tab, or several tabs to line the tags up.
+        typed = [cell for cell in cells if cell] if "\t" in line else cutter(" ", False)(line)
+        cells = typed if len(typed) == layout.width else cells
+    missing = layout.width - len(cells)
+    if missing == 0:
+        return cells
+    if missing > 0 and layout.header and layout.separator != " ":
+        return cells + [""] * missing
+    remedy = "give the token its tag" if missing > 0 else "use tabs if a token holds the separator"
+    raise BadRecordError(
+        source,
+        number,
+        f"{quote(line)} has {len(cells)} column(s) where other rows have {layout.width}; {remedy}"
+        + title_hint(number),
+    )

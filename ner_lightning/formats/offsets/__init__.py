@@ -1,0 +1,1 @@
+"""From spans as annotation tools write them to spans on their texts."""

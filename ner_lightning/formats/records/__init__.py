@@ -1,0 +1,1 @@
+"""What JSON, CSV and Parquet records have in common."""

@@ -1,0 +1,1 @@
+"""Anything that finds entities. No torch."""

@@ -1,0 +1,76 @@
+"""What scoring, teaching, suggesting and the writers ask of anything that finds entities."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, tee
+from typing import NamedTuple
+
+import numpy as np
+
+from ner_lightning.errors import quote
+from ner_lightning.features.arrays import Array
+from ner_lightning.text.document import Document
+from ner_lightning.text.spans import Entity
+from ner_lightning.text.splitter import Splitter
+
+
+class Marginals(NamedTuple):
+    """What a recognizer believes of each of a document's N tokens."""
+
+    entities: list[Entity]
+    offsets: Array  # (N, 2) where each starts and ends
+    in_entity: Array  # (N,) the probability that it lies in an entity
+    certainty: Array  # (N,) the probability that `entities` are right about it
+
+
+class Recognizer(ABC):
+    """A subclass states its `types`, and implements `annotate`."""
+
+    types: Sequence[str]
+    splitter = Splitter()  # its tokens, for the scores and formats that count in tokens
+    seen_entities: Array | None = None  # checksums of the entities that it has trained on
+
+    @abstractmethod
+    def annotate(self, documents: Iterable[Document]) -> Iterator[list[Entity]]:
+        """The entities in the `text` of each document, lazily, and in the order of their starts
+        and ends. None starts or ends with white space."""
+
+    def tag(self, text: str, threshold: float = 0.0) -> list[Entity]:
+        """The entities of a text of any length whose confidence is at least `threshold`."""
+        return next(self.tag_many([text], threshold))
+
+    def tag_many(self, texts: Iterable[str], threshold: float = 0.0) -> Iterator[list[Entity]]:
+        """The entities of each text, lazily and in order."""
+        if isinstance(texts, str):
+            raise TypeError("tag_many takes several texts; for one, use tag")
+        return (sure(each, threshold) for each in self.annotate(map(as_document, texts)))
+
+    def marginals(self, documents: Iterable[Document]) -> Iterator[Marginals]:
+        """Here from the confidences alone, so a token outside the entities is never in doubt."""
+        behind, ahead = tee(documents)
+        for entities, document in zip(self.annotate(ahead), behind, strict=True):
+            offsets = offset_array(document.token_offsets(self.splitter))
+            in_entity, certainty = np.zeros(len(offsets)), np.ones(len(offsets))
+            for entity in sorted(entities, key=lambda each: each.confidence):
+                own = tokens_within(offsets, entity.start, entity.end)
+                in_entity[own] = certainty[own] = entity.confidence
+            yield Marginals(entities, offsets, in_entity, certainty)
+
+
+def as_document(text: str) -> Document:
+    if not isinstance(text, str):
+        raise TypeError(f"a text must be a str, not {type(text).__name__}: {quote(text)}")
+    return Document((), text)
+
+
+def sure(entities: list[Entity], threshold: float) -> list[Entity]:
+    return [each for each in entities if each.confidence >= threshold] if threshold else entities
+
+
+def offset_array(sentences: Iterable[Iterable[tuple[int, int]]]) -> Array:
+    return np.fromiter(chain.from_iterable(chain.from_iterable(sentences)), np.int64).reshape(-1, 2)
+
+
+def tokens_within(offsets: Array, start: int, end: int) -> slice:
+    """The tokens that have a share in `text[start:end]`."""
+    return slice(offsets[:, 1].searchsorted(start, "right"), offsets[:, 0].searchsorted(end))

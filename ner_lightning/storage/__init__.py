@@ -1,0 +1,1 @@
+"""The saved model, a run's folder, and the migrations from older formats."""

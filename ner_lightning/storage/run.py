@@ -1,0 +1,84 @@
+"""A run's folder: what lies where in it."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ner_lightning.errors import NerError
+from ner_lightning.storage.old_settings import is_format_1, upgrade_run
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = path = Path(path)
+        self.model = path / "model"
+        self.metrics_file = path / "metrics.json"
+        self.checkpoint = path / "checkpoints" / "last.ckpt"
+        self.config_file = path / ".hydra" / "config.yaml"
+        self.overrides_file = path / ".hydra" / "overrides.yaml"
+        self.teacher = path / "teacher"  # the run that it trains to label data.unlabelled
+        self.failure_file = path / "failure.txt"
+
+    def records(self, split: str) -> Path:
+        """Where a split that was given in memory is kept."""
+        return self.path / ".hydra" / f"{split}.json"
+
+    def predictions(self, split: str) -> Path:
+        return self.path / "predictions" / f"{split}.conll"
+
+    def counts(self, split: str) -> Path:
+        """Correct, predicted and gold entities for each unit that an interval resamples."""
+        return self.path / "predictions" / f"{split}-counts.json"
+
+    @property
+    def shown(self) -> str:
+        """The path as a user would type it."""
+        path = self.path.absolute()
+        return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+    @property
+    def finished(self) -> bool:
+        return self.metrics_file.is_file()
+
+    @property
+    def failure(self) -> str | None:
+        if not self.failure_file.is_file():
+            return None
+        return self.failure_file.read_text("utf-8").partition("\n")[0]
+
+    @property
+    def is_format_1(self) -> bool:
+        return is_format_1(self._read(self.config_file, dict))
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """The stored settings as plain containers, with any that they lack filled in."""
+        stored = dict(self._read(self.config_file, dict))
+        try:
+            return upgrade_run(stored) if is_format_1(stored) else stored
+        except (KeyError, TypeError):
+            raise _damaged(self.config_file) from None
+
+    @cached_property
+    def overrides(self) -> list[str]:
+        return list(self._read(self.overrides_file, list))
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return dict(self._read(self.metrics_file, dict))
+
+    def _read(self, path: Path, expected: type) -> Any:
+        try:
+            content = (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
+        except (OSError, ValueError, yaml.YAMLError):
+            content = None
+        if not isinstance(content, expected):
+            raise _damaged(path)
+        return content
+
+
+def _damaged(path: Path) -> NerError:
+    return NerError(f"{path} is missing or damaged; restore it, or train the run again")
