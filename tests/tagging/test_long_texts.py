@@ -70,9 +70,9 @@ def test_pieces_are_bounded_and_avoid_names():
     assert long_texts.piece_edges(["A"] * 5000) == [0, 5000]
 
 
-def test_passages_hold_every_sentence_and_are_bounded():
+def test_excerpts_hold_every_sentence_and_are_bounded():
     sentences = [["a"] * length for length in (6000, 4000, 1, 12_000, 5)]
-    lengths = [list(map(len, passage)) for passage in long_texts.passages(sentences)]
+    lengths = [list(map(len, passage)) for passage in long_texts.excerpts(sentences)]
     assert lengths == [[6000, 4000], [1], [12_000], [5]]
 
 
