@@ -1,19 +1,77 @@
-"""The one exception that users are meant to see."""
+"""The one exception that users are meant to see, and how messages name an option.
 
-from collections.abc import Iterable, Iterator
+A message names an option only through `option` or `advise`. They spell it as the running command
+does: `data.offsets=utf-16` by default, which is right for training and the Python API, and
+`--offsets utf-16` in a command with that flag. Where one file has other options than the rest of
+the command, or fewer, read it inside `offering`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+_OFFERED: ContextVar[Mapping[str, str] | None] = ContextVar("offered options", default=None)
 
 
 class NerError(Exception):
-    """A fault that the user can mend. Its message is one line: place, cause and remedy."""
+    """A fault that the user can mend. It prints as one line: "place: problem; remedy".
+
+    Only the problem is required. To pass an error on with another place or remedy, assign to that
+    attribute and raise it again.
+    """
+
+    def __init__(self, problem: str, remedy: str = "", place: str = "", line: int = 0) -> None:
+        super().__init__(problem)
+        self.problem, self.remedy = problem, remedy
+        self.place, self.line = place, line  # a file, and a line of it from 1
+
+    @property
+    def fault(self) -> str:
+        """The message without its remedy."""
+        where = f"{self.place}, line {self.line}" if self.line else self.place
+        return f"{where}: {self.problem}" if where else self.problem
+
+    def __str__(self) -> str:
+        return f"{self.fault}; {self.remedy}" if self.remedy else self.fault
 
 
-def bad_line(source: str, line: int, problem: str) -> NerError:
-    return NerError(f"{source}, line {line}: {problem}")
+def bad_line(source: str, line: int, problem: str, remedy: str = "") -> NerError:
+    return NerError(problem, remedy, source, line)
+
+
+@contextmanager
+def offering(**spellings: str) -> Iterator[None]:
+    """Within this, the user has only these options: `offering(offsets="--predicted-offsets")`."""
+    token = _OFFERED.set(spellings)
+    try:
+        yield
+    finally:
+        _OFFERED.reset(token)
+
+
+def option(name: str, value: str | None = None) -> str:
+    """An option as the user would type it here, or "" if there is none. A switch takes "true"."""
+    offered = _OFFERED.get()
+    spelled = f"data.{name}" if offered is None else offered.get(name, "")
+    is_flag = spelled.startswith("--")
+    if not spelled or value is None or (is_flag and value == "true"):
+        return spelled
+    if not re.fullmatch(r"[\w+.-]+", value):  # a key of the user's
+        value = quote(value)
+    return f"{spelled} {value}" if is_flag else f"{spelled}={value}"
+
+
+def advise(advice: str, name: str, value: str | None = None) -> str:
+    """The advice with the option in the place of its `{}`, or "" if the user has no such option."""
+    spelled = option(name, value)
+    return spelled and advice.replace("{}", spelled, 1)
 
 
 def bad_choice(setting: str, value: object, choices: Iterable[object]) -> NerError:
-    return NerError(f"{setting}={value} is not valid; choose from {', '.join(map(str, choices))}")
+    return NerError(
+        f"{setting}={value} is not valid", f"choose from {', '.join(map(str, choices))}"
+    )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ner_lightning.cli import audit, check, compare, convert, evaluate, score, suggest, tag, train
-from ner_lightning.errors import NerError, describe, needs_full_install
+from ner_lightning.errors import NerError, describe, needs_full_install, offering
 
 _COMMANDS = (train, evaluate, score, tag, suggest, compare, check, audit, convert)
 
@@ -35,7 +35,8 @@ def _dispatch(arguments: Sequence[str]) -> None:
         train.run(argparse.Namespace(overrides=arguments[1:]))  # Hydra has flags of its own
         return
     options = parser.parse_args(arguments)
-    options.command.run(options)
+    with offering(**{name: f"--{name.replace('_', '-')}" for name in vars(options)}):
+        options.command.run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

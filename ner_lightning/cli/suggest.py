@@ -12,7 +12,7 @@ import sys
 from itertools import islice
 
 from ner_lightning.cli.text_input import add_text_flags, read_documents
-from ner_lightning.errors import NerError
+from ner_lightning.errors import NerError, offering
 from ner_lightning.formats.preannotations import TOOLS
 
 
@@ -49,7 +49,8 @@ def run(flags: argparse.Namespace) -> None:
     tagger = Tagger.load(flags.model, flags.device)
     labelled, problems = labelled_corpora(flags.model)
     as_training = ReadOptions(flags.encoding, guess_unannotated=True)
-    labelled += [read_corpus(file, as_training) for file in flags.exclude]
+    with offering(encoding="--encoding"):
+        labelled += [read_corpus(file, as_training) for file in flags.exclude]
 
     pool = [record for group in read_documents(flags) for record in group]
     ranked = suggest(tagger, pool, KnownTexts(labelled))

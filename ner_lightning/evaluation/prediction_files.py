@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
-from ner_lightning.errors import NerError, bad_line
+from ner_lightning.errors import NerError, bad_line, offering
 from ner_lightning.formats.lines import read_lines
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.read import read_corpus, require_tags, stream_table
@@ -24,7 +24,6 @@ from ner_lightning.text.spans import Offsets, Span
 from ner_lightning.text.splitter import Splitter
 
 _WORD = re.compile(r"\S+")
-_ADVICE_FOR_GOLD = re.compile(r"\. data\.skip_bad_records.*|; [^;]*data\.token_column=[^;]*")
 _HEAD = 300  # lines that a file's kind is judged on
 
 
@@ -56,14 +55,9 @@ def read_predictions(path: str, options: ReadOptions) -> Predictions:
         corpus = read_corpus(path, replace(options, tag_column=str(width)))
         note = f"took column {width}, the last, as the predictions; --predicted-column chooses"
         return Predictions(replace(corpus, notes=[note]))
-    try:
+    own = {"tag_column": "--predicted-column", "offsets": "--predicted-offsets"}
+    with offering(encoding="--encoding", labels="--labels", **own):
         corpus = read_corpus(path, options)
-    except NerError as error:  # the flags that its remedy names are the gold's
-        message = re.sub(
-            r"data\.tag_column(=.+?)? or --tag-column", "--predicted-column", str(error)
-        )
-        message = re.sub(r"data\.offsets(=\S+)? or --offsets", "--predicted-offsets", message)
-        raise NerError(_ADVICE_FOR_GOLD.sub("", message)) from error
     if not corpus.tagged:
         remedy = "say which column or key holds them with --predicted-column"
         raise NerError(f"{corpus.source}: no predictions found ({corpus.format}); {remedy}")

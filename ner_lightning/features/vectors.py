@@ -67,7 +67,7 @@ def read_vectors(path: Path, member: str | None = None, limit: int | None = None
     remedy = "vectors must be a UTF-8 text file (plain, .gz or .zip), not a binary model"
     try:
         with ExitStack() as stack:
-            lines = decode_lines(_open(path, member, stack), str(path), "utf-8", remedy=remedy)
+            lines = decode_lines(_open(path, member, stack), str(path), remedy=remedy)
             return _parse(str(path), lines, limit)
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error

@@ -1,7 +1,6 @@
 """Records that cannot be read. Reading goes on past them, so that one message names them all."""
 
-from ner_lightning.errors import NerError
-from ner_lightning.formats.options import setting
+from ner_lightning.errors import NerError, option
 
 _WITH_CAUSE = 5  # so many are explained; of the others, only the lines are given
 _WITH_LINE = 200
@@ -15,8 +14,8 @@ class BadRecordError(NerError):
     """A fault that spoils one sentence or text, and leaves the rest of the file readable."""
 
     def __init__(self, source: str, line: int, problem: str) -> None:
-        super().__init__(f"{source}, line {line}: {problem}")
-        self.source, self.line, self.problem = source, line, problem
+        super().__init__(problem, "", source, line)
+        self.source = source
 
 
 class BadRecords:
@@ -32,13 +31,13 @@ class BadRecords:
     def refusal(self, can_skip: bool) -> NerError:
         """`can_skip`: the file can be read without these records."""
         source, line, problem = min(self._found, key=lambda found: found[:2])
-        parts = [f"{source}, line {line}: {problem}"]
+        parts = [problem]
         if len(self) > 1:
             parts.append(f"{len(self) - 1:,} more: {self._listed(source, after=1)}")
-        if can_skip:
-            them = "them" if len(self) > 1 else "the record"
-            parts.append(f"{setting('skip_bad_records', 'true')} leaves {them} out")
-        return NerError(". ".join(parts))
+        them = "them" if len(self) > 1 else "the record"
+        if can_skip and (skip := option("skip_bad_records", "true")):
+            parts.append(f"{skip} leaves {them} out")
+        return NerError(". ".join(parts), "", source, line)
 
     def note(self, source: str) -> str:
         return f"left out {len(self):,} bad record(s): {self._listed(source, after=0)}"

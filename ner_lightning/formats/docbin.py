@@ -4,12 +4,11 @@ import zlib
 from itertools import groupby
 from typing import Any
 
-from ner_lightning.errors import NerError
+from ner_lightning.errors import NerError, advise
 from ner_lightning.formats.libraries import read_with
 from ner_lightning.formats.limits import check_growth, most_unpacked
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
 from ner_lightning.formats.offsets.examples import CODE_POINTS, Example, WrittenSpan
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.spans import Offsets
@@ -26,10 +25,10 @@ def read(source: Source) -> Corpus:
     has_entities = any(token.ent_iob for doc in docs for token in doc)
     if group not in (None, "none", *groups) or (group is None and groups and not has_entities):
         problem = f"its span groups are {', '.join(groups) or 'none'}"
-        raise NerError(f"{source.name}: {problem}; choose one with {setting('tag_column')}")
+        raise NerError(problem, advise("choose one with {}", "tag_column"), source.name)
     notes = []
     if group is None and groups:
-        notes.append(f"left out the span groups {groups}; {setting('tag_column')} chooses")
+        notes.append(f"left out the span groups {groups}{advise('; {} chooses', 'tag_column')}")
     tagged = has_entities if group is None else group != "none"
     examples = [_example(n, doc, group if tagged else "none") for n, doc in enumerate(docs, 1)]
     corpus = corpus_of_examples(source, examples, "spaCy's DocBin", notes, tagged)

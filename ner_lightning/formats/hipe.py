@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ner_lightning.errors import NerError, quote
+from ner_lightning.errors import NerError, advise, option, quote
 from ner_lightning.formats.columns.tagged import TaggedSentence, assemble
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN_TAG
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
 
@@ -26,7 +25,7 @@ def read(source: Source) -> Corpus:
     chosen = (source.options.tag_column or "NE-COARSE-LIT").upper()
     choices = {name: i for i, name in enumerate(names)} | {str(i + 1): i for i in range(len(names))}
     if chosen != "NONE" and chosen not in choices:
-        problem = f"no column {chosen} for {setting('tag_column')}; it has {', '.join(names)}"
+        problem = f"no column {chosen} for {option('tag_column')}; it has {', '.join(names)}"
         raise NerError(f"{source.name}: {problem}")
     rows = list(_sentences(source, len(names), choices.get(chosen, 0)))
     if chosen == "NONE" or all(set(row.tags or ()) == {UNKNOWN_TAG} for row in rows):
@@ -34,7 +33,7 @@ def read(source: Source) -> Corpus:
     corpus = assemble(source, "HIPE", rows)
     if not corpus.tagged or source.options.tag_column:
         return corpus
-    return replace(corpus, notes=[f"read only {chosen}; {setting('tag_column')} chooses"])
+    return replace(corpus, notes=[f"read only {chosen}{advise('; {} chooses', 'tag_column')}"])
 
 
 def _sentences(source: Source, width: int, tag_at: int) -> Iterator[TaggedSentence]:

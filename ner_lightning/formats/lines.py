@@ -12,13 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from ner_lightning.errors import NerError, bad_line
+from ner_lightning.errors import NerError, advise, bad_line
 from ner_lightning.formats.limits import MAX_LINE, check_growth
 from ner_lightning.text.spans import SURROGATE
 
 STDIN = "-"
-SAVE_AS_UTF8 = "save it as UTF-8"  # for files that no setting gives an encoding
-_ENCODING_REMEDY = "name its encoding with data.encoding or --encoding (such as cp1252 or utf-16)"
 # What surrogateescape makes of half an emoji that was encoded on its own.
 _ENCODED_SURROGATE = re.compile("\udced[\udca0-\udcbf][\udc80-\udcbf]")
 _ONE_BYTE_CODECS = ("iso8859", "cp125")  # Latin-1, cp1252 and their kin
@@ -46,7 +44,7 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise NerError(f"{path}: not a whole gzip file ({error}); pack it again") from error
     except OSError as error:
-        raise NerError(f"cannot read {path}: {error.strerror}; check the path") from error
+        raise NerError(f"cannot read {path}: {error.strerror}", "check the path") from error
 
 
 def _unpacked(source: str, packed: io.BufferedReader) -> io.BufferedReader:
@@ -59,20 +57,23 @@ def _unpacked(source: str, packed: io.BufferedReader) -> io.BufferedReader:
 
 
 def read_lines(
-    path: str | Path, encoding: str, keep_ends: bool = False, remedy: str = _ENCODING_REMEDY
+    path: str | Path, encoding: str | None = None, keep_ends: bool = False
 ) -> Iterator[str]:
     """Stream a file's lines. Only LF, CRLF and CR end one."""
     with open_bytes(path) as stream:
-        yield from decode_lines(stream, source_name(path), encoding, keep_ends, remedy)
+        yield from decode_lines(stream, source_name(path), encoding, keep_ends)
 
 
 def decode_lines(
     stream: IO[bytes],
     source: str,
-    encoding: str,
+    encoding: str | None = None,
     keep_ends: bool = False,
-    remedy: str = _ENCODING_REMEDY,
+    remedy: str = "save it as UTF-8",
 ) -> Iterator[str]:
+    """`encoding` is None for a file that must be UTF-8, since no option names another."""
+    named = encoding and advise("name its encoding with {} (such as cp1252 or utf-16)", "encoding")
+    encoding, remedy = encoding or "utf-8", named or remedy
     try:
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         # Undecodable bytes become surrogates, so that the error can name their line.
@@ -88,7 +89,7 @@ def decode_lines(
                 raise bad_line(source, number, f"over {MAX_LINE:,} characters; split the line")
             if "\0" in line:
                 # In UTF-16 every line has them, from the first on.
-                is_stray = remedy == _ENCODING_REMEDY and not _may_be_wide(line, number)
+                is_stray = named and not _may_be_wide(line, number)
                 mend = "delete it" if is_stray else f"if the file is text, {remedy}"
                 raise bad_line(source, number, f"a NUL character; {mend}")
             if not line.isascii():
@@ -108,7 +109,7 @@ def decode_lines(
         raise bad_line(source, number + 1, f"not {encoding} text; {remedy}") from None
     if may_be_utf8 and utf8_lines:
         problem = f"the file is UTF-8, which {encoding} would garble"
-        remedy = "set data.encoding=utf-8 or --encoding utf-8"
+        remedy = advise("set {}", "encoding", "utf-8")
         raise bad_line(source, utf8_lines[0], f"{problem}; {remedy}")
 
 

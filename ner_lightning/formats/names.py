@@ -9,7 +9,7 @@ from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.formats.columns.cells import cutter, is_quoted, trimmed
 from ner_lightning.formats.columns.layout import plain_name
 from ner_lightning.formats.limits import MAX_NAME, MAX_TYPES
-from ner_lightning.formats.lines import SAVE_AS_UTF8, read_lines
+from ner_lightning.formats.lines import read_lines
 
 _PHRASE_HEADINGS = ("phrase", "name", "names", "text", "term", "entity", "pattern", "word")
 _TYPE_HEADINGS = ("type", "label", "tag", "category", "class", "entitytype")
@@ -20,7 +20,7 @@ _TITLE_LINES = 20  # how far down a header may stand
 def read_names(path: str | Path) -> Iterator[tuple[str, str]]:
     """Each phrase with its type. Tabs, commas or semicolons separate them, and a header may put
     them in any columns. Types that differ only in letter case are one type."""
-    lines = read_lines(path, "utf-8", remedy=SAVE_AS_UTF8)
+    lines = read_lines(path)
     head = list(islice(lines, _HEAD))
     filled = [line for line in head if line.strip(" \t,;")]
     separator = max("\t;,|", key=lambda mark: sum(mark in line for line in filled))

@@ -1,12 +1,11 @@
 """What a user can say about a file when the file itself leaves it open."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ner_lightning.errors import bad_choice, quote
-from ner_lightning.formats.lines import SAVE_AS_UTF8, read_lines
+from ner_lightning.errors import bad_choice
+from ner_lightning.formats.lines import read_lines
 from ner_lightning.text.splitter import Splitter
 
 SEPARATORS = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
@@ -17,7 +16,7 @@ OFFSETS = ("auto", "code-points", "utf-16", "crlf", "inclusive")
 class ReadOptions:
     encoding: str = "utf-8"
     labels: Sequence[str] | None = None  # the names of integer tags, from 0 up
-    format: str = "auto"  # or a name in formats/table.py
+    format: str = "auto"  # or a name in detection.py
     separator: str | None = None
     token_column: str | None = None  # a number from 1, a header's name or a JSON key
     tag_column: str | None = None  # the same, or "none"
@@ -50,15 +49,5 @@ def parse_labels(labels: str | Sequence[str] | None) -> tuple[str, ...] | None:
     if not isinstance(labels, str):
         return None if labels is None else tuple(map(str, labels))
     if "," not in labels and Path(labels).expanduser().is_file():
-        labels = ",".join(read_lines(labels, "utf-8", remedy=SAVE_AS_UTF8))
+        labels = ",".join(read_lines(labels))
     return tuple(name for part in labels.split(",") if (name := part.strip(" []'\"")))
-
-
-def setting(name: str, value: str | None = None) -> str:
-    """An option as training and the other commands spell it, for messages."""
-    key, flag = f"data.{name}", f"--{name.replace('_', '-')}"
-    if value is None:
-        return f"{key} or {flag}"
-    if not re.fullmatch(r"[\w+.-]+", value):  # a key of the user's
-        value = quote(value)
-    return f"{key}={value} or {flag}" + ("" if value == "true" else f" {value}")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from ner_lightning.errors import NerError
+from ner_lightning.errors import NerError, advise
 from ner_lightning.formats.columns.layout import Layout, find_layout
 from ner_lightning.formats.columns.rows import read_rows
 from ner_lightning.formats.columns.tagged import TaggedSentence
@@ -16,7 +16,7 @@ from ner_lightning.formats.detection import find_format
 from ner_lightning.formats.limits import MAX_ROW
 from ner_lightning.formats.lines import open_bytes
 from ner_lightning.formats.offsets.unreviewed import PREDICTED
-from ner_lightning.formats.options import ReadOptions, setting
+from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.source import HEAD, Source, UnknownFormatError
 from ner_lightning.text.corpus import Corpus
 
@@ -44,8 +44,7 @@ def read_source(source: Source) -> Corpus:
             raise bad.refusal(can_skip=False) from None
         raise
     if bad and not skips:
-        # Commands that read only the texts have no such flag.
-        raise bad.refusal(can_skip=bool(corpus.documents) and source.options.tag_column != "none")
+        raise bad.refusal(can_skip=bool(corpus.documents))
     if bad:
         corpus = replace(corpus, notes=[*corpus.notes, bad.note(source.name)])
     if not corpus.documents:
@@ -75,10 +74,10 @@ def require_tags(corpus: Corpus) -> Corpus:
 def require_review(corpus: Corpus) -> Corpus:
     """A score against a model's own spans would flatter it, and so would dev data made of them."""
     if corpus.scheme == PREDICTED:
-        keep = setting("keep_unannotated", "true")
+        keep = advise(", or take them as labels with {}", "keep_unannotated", "true")
         raise NerError(
-            f"{corpus.source} holds only a model's predictions, which nobody has reviewed; review "
-            f"them and export the result, or take them as labels with {keep}"
+            f"{corpus.source} holds only a model's predictions, which nobody has reviewed",
+            f"review them and export the result{keep}",
         )
     return corpus
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ner_lightning.errors import NerError, bad_line
-from ner_lightning.formats.options import setting
+from ner_lightning.errors import NerError, advise, bad_line, option
 from ner_lightning.formats.source import Source
 
 _FIRST_FEATURE = 3  # after the token's number, its offsets and its text
@@ -60,14 +59,14 @@ def choose_column(source: Source, lines: Sequence[str]) -> tuple[Column | None, 
     else:
         usable = [c for c in columns if chosen in (c.name, c.feature, str(c.position + 1))]
         if not usable:
-            problem = f"no column {chosen} for {setting('tag_column')}"
+            problem = f"no column {chosen} for {option('tag_column')}"
             raise NerError(f"{source.name}: {problem}; it has {[c.name for c in columns]}")
     if not usable:
         return None, []
     # A layer of entities comes first, and within a layer a feature that has values.
     best = min(usable, key=lambda c: (not _ENTITY_LAYER.search(c.layer), not any(values(c))))
     others = [c.name for c in usable if c != best and (c.layer != best.layer or any(values(c)))]
-    notes = [f"read {best.name}, not {', '.join(others)}; {setting('tag_column')} chooses"]
+    notes = [f"read {best.name}, not {', '.join(others)}{advise('; {} chooses', 'tag_column')}"]
     if not any(values(best)):
         best = best._replace(default_type=best.short_layer)
     return best, notes if others else []

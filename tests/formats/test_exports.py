@@ -105,7 +105,9 @@ def test_names_labelled_elsewhere_decide_for_chinese():
 def test_two_conventions_in_one_file_are_refused(trait):
     pieces = ["🎉 see\r\n ", "Tomas", " sings"]
     records = [export(pieces, ["Tomas"], convention) for convention in ["", trait] * 3]
-    with pytest.raises(NerError, match=f"line 2: it is unclear .*--offsets to {trait} or code-p"):
+    with pytest.raises(
+        NerError, match=f"line 2: it is unclear .*data.offsets to {trait} or code-p"
+    ):
         read(records)
 
 

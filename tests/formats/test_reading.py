@@ -163,7 +163,7 @@ def test_refusal(text, message):
 def test_a_one_byte_encoding_refuses_a_utf8_copy(encoding, rows):
     Path("file").write_text("a O\n" + rows, "utf-8")
     result = ner("convert", "file", "--encoding", encoding)
-    assert_refused(result, "line 2", "data.encoding=utf-8")
+    assert_refused(result, "line 2", "--encoding utf-8")
 
 
 def test_a_spreadsheets_quotes_far_down_the_file():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ner_lightning.formats.read import read_corpus
 from tests.formats.test_reading import CASES, EXPECTED, REFUSED, UNREAD_LABELS
 from tests.formats.test_wrong_files import OTHER_FILES
 from tests.tiny import ner
@@ -37,7 +38,7 @@ SWITCHES = ("--skip-bad-records", "--keep-unannotated")
 
 def advice(message):
     """For each flag in a message, the ways of giving it."""
-    for flag, value in re.findall(r"or (--[a-z-]+) ?([\w+-]*)", message):
+    for flag, value in re.findall(r"(--[a-z-]+) ?([\w+-]*)", message):
         values = OPEN_VALUES.get(flag, [value])
         yield [[flag]] if flag in SWITCHES else [[flag, each] for each in values]
 
@@ -65,3 +66,11 @@ def test_predictions_are_not_told_of_the_golds_flags(content):
     Path("file").write_bytes(content)
     flags = set(re.findall(r"--[a-z-]+", ner("score", "gold", "file").stderr))
     assert flags <= {"--encoding", "--labels", "--map", "--predicted-column", "--predicted-offsets"}
+
+
+def test_advice_is_in_the_syntax_of_the_command():
+    Path("file").write_text('{"text": "Bo", "label": [[0, 1, "X"]], "spans": [[0, 2, "Y"]]}')
+    assert read_corpus("file").notes[0].endswith("; data.tag_column chooses")
+    assert "'spans'; --tag-column chooses" in ner("convert", "file").stderr
+    said = ner("score", "file", "file").stderr
+    assert said.count("; --tag-column chooses") == said.count("; --predicted-column chooses") == 1

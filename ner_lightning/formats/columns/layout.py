@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ner_lightning.errors import NerError
+from ner_lightning.errors import NerError, advise, option
 from ner_lightning.formats.columns.cells import (
     Cutter,
     cut_label_studio,
@@ -19,7 +19,7 @@ from ner_lightning.formats.columns.cells import (
 )
 from ner_lightning.formats.columns.token_marks import TokenMark, find_token_mark
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN_TAG
-from ner_lightning.formats.options import SEPARATORS, ReadOptions, setting
+from ner_lightning.formats.options import SEPARATORS, ReadOptions
 from ner_lightning.text.schemes import PREFIXED
 
 # Usual names of columns and JSON keys as `plain_name` spells them, the likeliest first.
@@ -139,15 +139,15 @@ def _assign_columns(
     def named(usual: Sequence[str]) -> int | None:
         return next((names.index(name) for name in usual if name in names), None)
 
-    def chosen(option: str) -> int | None:
-        value = getattr(options, option)
+    def chosen(name: str) -> int | None:
+        value = getattr(options, name)
         if value is None or value == "none":
             return None
         if value.isdecimal() and 1 <= int(value) <= layout.width:
             return int(value) - 1
         if (column := named([plain_name(value)])) is None:
             have = ", ".join(layout.header or []) or f"1 to {layout.width}"
-            raise NerError(f"{source}: no column {value} for {setting(option)}; it has {have}")
+            raise NerError(f"{source}: no column {value} for {option(name)}; it has {have}")
         return column
 
     token, tag = chosen("token_column"), chosen("tag_column")
@@ -169,8 +169,8 @@ def _assign_columns(
             tag = layout.width - 1  # integer tags
         if others := [str(i + 1) for i in found if i != tag and not _are_chunks(columns[i])]:
             layout.notes.append(
-                f"column {' and '.join(others)} also holds tags, which are left out; "
-                f"{setting('tag_column')} chooses"
+                f"column {' and '.join(others)} also holds tags, which are left out"
+                + advise("; {} chooses", "tag_column")
             )
     rest = [i for i in range(layout.width) if i != tag]
     if token is None:

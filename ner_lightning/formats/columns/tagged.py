@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.errors import NerError, advise, bad_line, option, quote
 from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN, UNKNOWN_TAG, find_unknowns
 from ner_lightning.formats.limits import MAX_TYPES
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
@@ -104,12 +103,11 @@ class _Inventory(dict[str, Tag]):
         if not (tag.isascii() and tag.isdigit() and len(tag) < 10):
             return tag
         if self.labels is None:
-            problem = (
-                f"the tag {tag} is a number; write the letter O outside entities, or name "
-                f"integer tags in order with {setting('labels')} (O,B-PER,I-PER,...)"
+            problem = f"the tag {tag} is a number; write the letter O outside entities" + advise(
+                ", or name integer tags in order with {} (O,B-PER,I-PER,...)", "labels"
             )
         elif int(tag) >= len(self.labels):
-            problem = f"tag {tag} is beyond the {len(self.labels)} names in {setting('labels')}"
+            problem = f"tag {tag} is beyond the {len(self.labels)} names in {option('labels')}"
         else:
             return self.labels[int(tag)]
         raise bad_line(self.source, line, problem)

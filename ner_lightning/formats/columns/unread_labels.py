@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.errors import NerError, advise, bad_line, quote
 from ner_lightning.formats.columns.cells import trimmed
 from ner_lightning.formats.columns.layout import Layout, plain_name
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.source import UnknownFormatError
 
 _LABEL_NAME = re.compile(r"label|entit|annotation|mention|^(ner|ents|spans?|tags?)$|^ner(tag|id)")
@@ -57,7 +56,7 @@ def refuse_labelled_rows(source: str, head: Sequence[str], layout: Layout) -> No
         if (named and cells) or (names and fillers >= len(rows) / 4):
             remedy = "write O outside entities, and tags such as B-PER inside"
             if not fillers and all(map(str.isdigit, cells)):
-                remedy = f"set {setting('tag_column', str(column + 1))}"
+                remedy = advise("set {}", "tag_column", str(column + 1)) or remedy
             raise unread(source, layout.skip or 1, _name(layout, column), remedy)
 
 

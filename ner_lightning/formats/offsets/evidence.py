@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import regex
 
-from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.errors import NerError, advise, bad_line, quote
 from ner_lightning.formats.offsets.conventions import (
     TRAITS,
     is_quote_of,
@@ -20,7 +20,6 @@ from ner_lightning.formats.offsets.conventions import (
     traits_that_matter,
 )
 from ner_lightning.formats.offsets.examples import Convention, Example, WrittenSpan
-from ner_lightning.formats.options import setting
 
 # In these scripts a name may end anywhere: they have no spaces, or glue particles to names.
 _UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan".split()  # noqa: SIM905
@@ -93,8 +92,8 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
             chosen.add(trait)
             notes.append(
                 f"the offsets {TRAITS[trait]}, which moves {evidence.moved} span(s) "
-                f"(line {line}: {quote(after)}, not {quote(before)}); "
-                f"{setting('offsets')} says otherwise"
+                f"(line {line}: {quote(after)}, not {quote(before)})"
+                + advise("; {} says otherwise", "offsets")
             )
         elif evidence.mended >= max(_FEWEST_MENDED, _DOUBTFUL * evidence.broken):
             raise _unclear(source, trait, likeliest, evidence)
@@ -106,7 +105,8 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
                 raise _unclear(source, trait, likeliest, evidence)
             notes.append(
                 f"read the offsets as code points (line {line}: {quote(before)}); "
-                f"if they {TRAITS[trait]} ({quote(after)}), set {setting('offsets', trait)}"
+                f"if they {TRAITS[trait]} ({quote(after)}), "
+                + (advise("set {}", "offsets", trait) or "convert them")
             )
     return frozenset(chosen), notes
 
@@ -188,6 +188,7 @@ def _unclear(source: str, trait: str, others: Convention, evidence: _Evidence) -
         source,
         line,
         f"it is unclear whether the offsets {TRAITS[trait]} ({quote(after)}) or not "
-        f"({quote(before)}); set {setting('offsets')} to {yes} or {no}, "
-        "or split the file if it joins two exports",
+        f"({quote(before)})",
+        advise(f"set {{}} to {yes} or {no}, or ", "offsets")
+        + "split the file if it joins two exports",
     )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from ner_lightning.errors import advise
 from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.offsets.conventions import TRAITS, place, spelled
 from ner_lightning.formats.offsets.evidence import judge_offsets
 from ner_lightning.formats.offsets.examples import Convention, Example
 from ner_lightning.formats.offsets.tag_spans import are_tags, join_tags
-from ner_lightning.formats.options import parse_offsets, setting
+from ner_lightning.formats.options import parse_offsets
 from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
@@ -64,5 +65,5 @@ def _remedy(source: Source, examples: Sequence[Example]) -> str:
                     _placed(source, example, convention)
             except BadRecordError:
                 continue
-            return f", or if the offsets count so, set {setting('offsets', spelled(convention))}"
+            return advise(", or if the offsets count so, set {}", "offsets", spelled(convention))
     return ""

@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from ner_lightning.errors import advise
 from ner_lightning.formats.offsets.examples import Example
-from ner_lightning.formats.options import setting
-
-KEEP_REMEDY = f"{setting('keep_unannotated', 'true')} keeps them"
 
 _SHORTEST_RUN = 10  # texts
 _CHANCE_AT_END = 1e-4  # labelling goes from the top, so a run at the end needs less proof
@@ -23,10 +21,10 @@ def without_unannotated(
 ) -> tuple[list[Example], list[str]]:
     """The texts that are not marked as unannotated, and notes on the others. With `guess`, runs
     of texts that merely look unannotated go too."""
-    notes = []
+    notes, keep = [], advise("; {} keeps them", "keep_unannotated", "true")
     kept = [example for example in examples if example.annotated is not False]
     if marked := len(examples) - len(kept):
-        notes.append(f"left out {marked} text(s) that nobody has annotated; {KEEP_REMEDY}")
+        notes.append(f"left out {marked} text(s) that nobody has annotated{keep}")
     # A text that the export marks as finished is known to have no entities.
     runs = _unlikely_runs([not (example.spans or example.annotated) for example in kept])
     if not runs:
@@ -41,8 +39,7 @@ def without_unannotated(
         return kept, [*notes, note]
     notes.append(
         f"left out {len(dropped)} text(s) that seem not to be annotated yet: too many in a row "
-        f"have no spans (from line {lines}). A dev split held out of this file lacks them too; "
-        f"{KEEP_REMEDY}"
+        f"have no spans (from line {lines}). A dev split held out of this file lacks them too{keep}"
     )
     return [example for number, example in enumerate(kept) if number not in dropped], notes
 

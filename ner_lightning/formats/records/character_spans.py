@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ner_lightning.errors import NerError, quote
+from ner_lightning.errors import NerError, advise, option, quote
 from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.columns.layout import TAG_NAMES, plain_name
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
@@ -17,7 +17,6 @@ from ner_lightning.formats.offsets.unreviewed import (
     may_be_unreviewed,
     set_apart,
 )
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.records import label_studio, prodigy
 from ner_lightning.formats.records.dialects import (
     SPAN_LIST_KEYS,
@@ -97,7 +96,7 @@ def read_character_spans(
     tagged = options.tag_column != "none" and (any(listed) or marks_finished)
     if examples and not any(listed) and options.tag_column not in (None, "none"):
         problem = f"no list of spans under {options.tag_column}"
-        raise NerError(f"{source.name}: {problem}; check {setting('tag_column')}")
+        raise NerError(problem, advise("check {}", "tag_column"), source.name)
     corpus = corpus_of_examples(source, examples, form, notes, tagged)
     return (
         replace(corpus, scheme=PREDICTED)
@@ -117,10 +116,10 @@ def _name_the_text(records: list[dict[str, Any]]) -> str:
 
     keys = [key for key in inner[0] if all(is_text(each.get(key)) for each in inner)]
     keys = [key for key in keys if key.isprintable() and plain_name(key) not in TAG_NAMES]
-    if not keys:
+    if not keys or not option("token_column"):
         return ""
     key = max(keys, key=lambda key: sum(len(str(each[key])) for each in inner))
-    return f"; if it is {quote(key)}, set {setting('token_column', key)}"
+    return f"; if it is {quote(key)}, set {option('token_column', key)}"
 
 
 def _example(
@@ -171,7 +170,7 @@ def _span_items(
     lists = {key: items for key in keys if (items := span_list(record[key])) is not None}
     filled = [key for key in lists if lists[key]]
     for key in filled[1:]:
-        what = f"item(s) under {key!r} beside {filled[0]!r}; {setting('tag_column')} chooses"
+        what = f"item(s) under {key!r} beside {filled[0]!r}{advise('; {} chooses', 'tag_column')}"
         left_out[what] += len(lists[key])
     if filled:
         return lists[filled[0]]

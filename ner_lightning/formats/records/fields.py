@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from ner_lightning.errors import bad_line, quote
+from ner_lightning.errors import advise, bad_line, option, quote
 from ner_lightning.formats.columns.layout import plain_name
 from ner_lightning.formats.records import label_studio
 from ner_lightning.formats.records.dialects import TEXT_KEYS
@@ -32,13 +32,11 @@ def choose_text_field(source: TextSource, line: int, record: Mapping[str, Any]) 
         return found[0]
     listed = ", ".join(map(quote, names[:_SHOWN])) + ", ..." * (len(names) > _SHOWN) or "none"
     if chosen:
-        problem = f"no field {chosen!r}; choose from {listed} with --field"
-    else:
-        problem = (
-            f"no text found: the fields are {listed}; name one 'text', or tell ner tag and "
-            "ner suggest which with --field (or --input lines, if each line is a text)"
-        )
-    raise bad_line(source.name, line, problem)
+        remedy = f"choose from {listed} with {option('field' if source.field else 'token_column')}"
+        raise bad_line(source.name, line, f"no field {chosen!r}", remedy)
+    choose = advise(", or choose one with {} (or --input lines, if each line is a text)", "field")
+    problem = f"no text found: the fields are {listed}"
+    raise bad_line(source.name, line, problem, f"name one 'text'{choose}")
 
 
 def names_a_text(source: TextSource, names: list[str]) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from ner_lightning.errors import quote
+from ner_lightning.errors import advise, option, quote
 from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.columns.layout import DOCUMENT_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
 from ner_lightning.formats.columns.tagged import (
@@ -17,7 +17,7 @@ from ner_lightning.formats.columns.tagged import (
     corpus_of_documents,
     refuse_ignored_tags,
 )
-from ner_lightning.formats.options import ReadOptions, setting
+from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.records.character_spans import read_character_spans
 from ner_lightning.formats.records.dialects import written_spans
 from ner_lightning.formats.records.record_fields import Fields, other_fields
@@ -142,12 +142,12 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
     tags = _field(record, chosen, TAG_NAMES)
     if tags is None:
         if chosen not in (None, "none"):
-            raise RecordError(f"no key {chosen} for {setting('tag_column')}")
+            raise RecordError(f"no key {chosen} for {option('tag_column')}")
         return None
     if not isinstance(tags, list) or not set(map(type, tags)) <= {str, int}:
         remedy = "give one string or integer a token"
         if keys := [key for key, value in record.items() if could_be_tags(value, length)]:
-            remedy += f", or set {setting('tag_column', keys[0])}"
+            remedy += advise(", or set {}", "tag_column", keys[0])
         raise RecordError(f"{quote(tags)} is not a list of tags; {remedy}")
     if len(tags) != length:
         refuse_ignored_tags(source.name, line, tags)

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ner_lightning.errors import quote
+from ner_lightning.errors import advise, quote
 from ner_lightning.formats.columns.unread_labels import PREFIXED_TAG, names_labels, unread
 from ner_lightning.formats.offsets.unreviewed import MARK
-from ner_lightning.formats.options import setting
 from ner_lightning.formats.records.dialects import SPAN_LIST_KEYS, are_readable_spans
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.schemes import PREFIXED
@@ -34,7 +33,7 @@ def refuse_labelled_records(
                     lengths = (len(each.tokens) for each in corpus.sentences if each.line == line)
                     fits = any(could_be_tags(value, length) for length in lengths)
                     shape = "a tag for each token as ner_tags"
-                remedy = f"set {setting('tag_column', key)}" if fits else f"write {shape}"
+                remedy = (fits and advise("set {}", "tag_column", key)) or f"write {shape}"
                 raise unread(source, line, f"the key {quote(key)}", remedy)
 
 
