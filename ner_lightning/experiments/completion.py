@@ -11,16 +11,15 @@ from typing import Any
 
 from ner_lightning.errors import NerError
 from ner_lightning.experiments.overrides import HUB_NAMES, PATHS
+from ner_lightning.settings.model import GROUPS
 from ner_lightning.settings.parsing import flatten, parse
 from ner_lightning.settings.run import Settings
 from ner_lightning.storage.model import model_folder, read_manifest
-from ner_lightning.storage.old_settings import upgrade_parts
 
 Config = dict[str, Any]  # as Hydra composes it, in plain containers
 
 _LANGUAGE_MODEL_WEIGHT = 0.05
 _AFFIX_SIZE = 16
-_GROUPS = ("embedder", "encoder", "decoder", "search")
 _DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
 # What may differ from a trained model's setting, since no weight depends on it.
 _ADJUSTABLE = ("dropout", "word_dropout", "character_dropout", "alpha", "method", "width")
@@ -103,11 +102,8 @@ def _keep_trained_parts(config: Config, typed: Collection[str]) -> None:
             raise NerError(
                 f"init_from keeps the trained model's own {name}; leave that setting out"
             )
-    manifest = read_manifest(model_folder(config["init_from"]))
-    trained = manifest["architecture"]
-    if manifest["format_version"] == 1:
-        trained = upgrade_parts(trained)
-    groups = {group: dict(trained[group]) for group in _GROUPS}
+    trained = read_manifest(model_folder(config["init_from"]))["architecture"]
+    groups = {group: dict(trained[group]) for group in GROUPS}
     is_prior = config["decoder"]["name"] == "prior"
     if "decoder" in typed or is_prior:
         shape = {key: trained["decoder"][key] for key in _DECODER_SHAPE}

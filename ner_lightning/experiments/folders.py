@@ -64,6 +64,11 @@ def claim_near(path: Path) -> RunFolder:
     return next(filter(None, map(claim, itertools.chain([path], names))))
 
 
+def beside(path: Path, config: object) -> RunFolder:
+    """For a sweep's job whose own folder holds a run with other settings."""
+    return RunFolder(path.with_name(f"{path.name}-{_checksum(config)}"))
+
+
 def record_settings(run: RunFolder, settings: object, overrides: Sequence[str]) -> None:
     for path, content in ((run.overrides_file, overrides), (run.config_file, settings)):
         write_file(path, yaml.safe_dump(as_plain(content), allow_unicode=True, sort_keys=False))
@@ -109,11 +114,11 @@ def folder_name(overrides: Sequence[str]) -> str:
         parts.append(f"{key}={Path(value).name if key in PATHS else value}")
     name = re.sub(r"[^\w.=,+-]+", "_", ",".join(parts))
     if len(name.encode()) > _LONGEST_NAME:
-        return f"{name.encode()[:_LONGEST_NAME].decode(errors='ignore')}-{checksum(name)}"
+        return f"{name.encode()[:_LONGEST_NAME].decode(errors='ignore')}-{_checksum(name)}"
     return name
 
 
-def checksum(value: object) -> str:
+def _checksum(value: object) -> str:
     return f"{zlib.crc32(repr(value).encode()):08x}"
 
 

@@ -1,5 +1,6 @@
 """One job: find its folder, then train, resume or skip it."""
 
+import glob
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
@@ -82,21 +83,11 @@ def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> RunFolder
                 "a sweep cannot use DDP, since each process would replay it; give each job one "
                 "device (hydra/launcher=joblib runs them side by side), or run each job without -m"
             )
-        if "data.split_version" not in typed_keys(overrides):
-            settings = _as_begun(settings, path)
-        # A job that never started may have had its settings mended since.
-        started = run.config_file.is_file() and (run.model.exists() or not run.failure)
-        if started and run.is_format_1 and run.overrides == list(overrides):
-            settings = _stored_settings(run, {})  # the defaults have changed since
-        elif started and run.config != as_plain(settings):
-            run = RunFolder(path.with_name(f"{path.name}-{folders.checksum(as_plain(settings))}"))
-            started = run.config_file.is_file()
-        if not started:
-            folders.record_settings(run, settings, overrides)
+        run, settings = _place_in_sweep(settings, overrides, path)
         return _train(settings, run)
     except Exception as error:
         if run.finished:  # under other settings; it must not be marked as failed
-            run = RunFolder(path.with_name(f"{path.name}-{folders.checksum(config)}"))
+            run = folders.beside(path, config)
         if not run.config_file.is_file():
             folders.record_settings(run, config, overrides)
         print(f"error: {run.shown}: {describe(error)}", file=sys.stderr)
@@ -105,14 +96,25 @@ def sweep_job(config: Config, overrides: Sequence[str], path: Path) -> RunFolder
         return run
 
 
-def _as_begun(settings: Settings, path: Path) -> Settings:
-    """With `data.split_version=2`, if a run of this job began when that was the default."""
-    older = replace(settings, data=replace(settings.data, split_version=2))
-    plain = as_plain(older)
-    for run in RunFolder(path), RunFolder(path.with_name(f"{path.name}-{folders.checksum(plain)}")):
-        if run.config_file.is_file() and run.model.exists() and run.config == plain:
-            return older
-    return settings
+def _place_in_sweep(
+    settings: Settings, overrides: Sequence[str], path: Path
+) -> tuple[RunFolder, Settings]:
+    """The run that this job has begun, or else a new one. If `path` holds a run with other
+    settings, the job's folder lies beside it, with a checksum after the name."""
+    beside = sorted(path.parent.glob(f"{glob.escape(path.name)}-{'[0-9a-f]' * 8}"))
+    begun = [run for run in map(RunFolder, [path, *beside]) if run.has_begun]
+    for run in begun:
+        if run.config == as_plain(settings):
+            return run, settings
+    for run in begun:
+        # Its release had other defaults, so only what was typed can be compared.
+        if run.from_older_release and sorted(run.overrides) == sorted(overrides):
+            return run, parse(Settings, run.config_to_resume())
+    run = RunFolder(path)
+    if run.has_begun:
+        run = folders.beside(path, as_plain(settings))
+    folders.record_settings(run, settings, overrides)
+    return run, settings
 
 
 def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFolder:
@@ -124,18 +126,11 @@ def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFol
             f"resume keeps a run's own settings, so leave out {', '.join(sorted(others))}; "
             "to go on with other settings, use init_from=RUN"
         )
-    changes = {name: value for name, value in flatten(config) if name in typed - {"resume"}}
-    return _train(_stored_settings(run, changes), run, callbacks)
-
-
-def _stored_settings(run: RunFolder, changes: Config) -> Settings:
-    config = RunFolder(run.path).config
-    for name, value in changes.items():
-        assign(config, name, absolute(value) if name in PATHS else value)
-    if run.is_format_1 and config["init_from"] and not run.finished:
-        # Format 1 stored the preset's parts, and took the trained model's only later.
-        return complete(config, typed_keys(run.overrides))
-    return parse(Settings, config)
+    stored = run.config_to_resume()
+    for name, value in flatten(config):
+        if name in typed - {"resume"}:
+            assign(stored, name, absolute(value) if name in PATHS else value)
+    return _train(parse(Settings, stored), run, callbacks)
 
 
 def _train(

@@ -16,6 +16,8 @@ from ner_lightning.settings.rules import (
     or_auto,
 )
 
+GROUPS = ("embedder", "encoder", "decoder", "search")  # that a run and its model both have
+
 
 @dataclass
 class PartSettings:

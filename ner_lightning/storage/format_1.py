@@ -8,7 +8,8 @@ import safetensors.numpy
 
 from ner_lightning.features.arrays import Array
 from ner_lightning.search.decoding import RunStage
-from ner_lightning.storage.old_settings import Stored, upgrade_parts
+from ner_lightning.settings.model import GROUPS
+from ner_lightning.storage.old_settings import Stored
 
 _WEIGHT_NAMES = {
     "words.tables.": "embedder.parts.words.tables.",
@@ -26,12 +27,23 @@ def weight_name(old: str) -> str:
     return old
 
 
+def upgrade_manifest(manifest: Stored) -> None:
+    decoder = manifest["architecture"]["decoder"]
+    manifest["graph_format"] = 1
+    manifest["lattice"] = {
+        "kind": decoder["lattice"],
+        "order": decoder.get("order", 1),
+        "backward": decoder.get("direction") == "backward",
+        "alpha": decoder.get("alpha", 0),
+    }
+
+
 def upgrade_model(
     manifest: Stored, words: Stored, tables: Mapping[str, Array], state: bytes
 ) -> tuple[Stored, Stored, bytes]:
     """The manifest, the inputs' stored fields and the weights, as format 2 has them."""
     old = manifest["architecture"]
-    embedder, decoder = old["embedder"], old["decoder"]
+    embedder = old["embedder"]
     vocabularies = dict(words["vocabularies"])
     stored = {"splitter": words["splitter"]}
     parts: Stored = {}
@@ -63,19 +75,8 @@ def upgrade_model(
         inputs["transformer"] |= {key: embedder[key] for key in ("window", "context")}
         inputs["transformer"]["config"] = old["transformer"]
 
-    groups = {group: old[group] for group in ("embedder", "encoder", "decoder", "search")}
-    lattice = {
-        "kind": decoder["lattice"],
-        "order": decoder.get("order", 1),
-        "backward": decoder.get("direction") == "backward",
-        "alpha": decoder.get("alpha", 0),
-    }
-    manifest = manifest | {
-        "architecture": upgrade_parts(groups) | {"parts": parts},
-        "inputs": inputs,
-        "lattice": lattice,
-        "graph_format": 1,
-    }
+    groups = {group: old[group] for group in GROUPS}
+    manifest = manifest | {"architecture": groups | {"parts": parts}, "inputs": inputs}
     weights = {weight_name(name): each for name, each in safetensors.numpy.load(state).items()}
     return manifest, stored, safetensors.numpy.save(weights)
 

@@ -22,17 +22,21 @@ from ner_lightning.features import frozen, gazetteer, pieces, spelling, vectors,
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.featurizer import Featurizer
 from ner_lightning.features.inputs import Input
+from ner_lightning.onnx_sessions import OnnxStages
 from ner_lightning.plugins import find_subclass
 from ner_lightning.search.calibration import Calibration
+from ner_lightning.search.decoding import RunStage
 from ner_lightning.search.labels import LabelSet
 from ner_lightning.settings.model import Architecture, LatticeSettings
 from ner_lightning.settings.parsing import as_plain, parse
 from ner_lightning.storage import format_1, format_2, hub
+from ner_lightning.storage.old_settings import upgrade_groups
 from ner_lightning.text.splitter import Splitter
 
 FORMAT_VERSION = 3
 _PART_NAME = re.compile(r"\w+-[0-9a-f]{8}\.(json|safetensors|onnx)")
 _INPUT_FILES = ("words.json", "tables.safetensors")
+_TRANSITIONS = "transitions.safetensors"
 _BLOCK = 2**16  # bytes
 
 
@@ -41,7 +45,7 @@ class Weights:
     """What training adds to a model."""
 
     state: bytes  # the network's state dict, as safetensors
-    transitions: Array  # (K + 1, K + 1) what the search needs of it
+    transitions: Array | None  # (K + 1, K + 1) what a search over tags needs of it
     lattice: LatticeSettings
     graphs: Mapping[str, bytes] = field(default_factory=dict)  # its stages, as ONNX
     graph_format: int = FORMAT_VERSION
@@ -67,6 +71,12 @@ class SavedModel:
     def trained(self) -> Weights:
         assert self.weights is not None
         return self.weights
+
+    def onnx_stages(self) -> RunStage:
+        stages = OnnxStages(self.trained.graphs, self.trained.state)
+        if self.trained.graph_format == 1:
+            return format_1.with_old_graphs(stages, list(self.featurizer.word_inputs))
+        return stages
 
     def with_names(self, names: Iterable[tuple[str, str]]) -> "SavedModel":
         """With more phrases and their types in its gazetteer."""
@@ -109,10 +119,10 @@ class SavedModel:
 
     def _weight_files(self) -> dict[str, bytes]:
         weights = self.trained
-        return {
-            "transitions.safetensors": safetensors.numpy.save({"transitions": weights.transitions}),
-            "weights.safetensors": weights.state,
-        } | {f"{stage}.onnx": graph for stage, graph in weights.graphs.items()}
+        files = {f"{stage}.onnx": graph for stage, graph in weights.graphs.items()}
+        if weights.transitions is not None:
+            files[_TRANSITIONS] = safetensors.numpy.save({"transitions": weights.transitions})
+        return files | {"weights.safetensors": weights.state}
 
     def _input_files(self) -> dict[str, bytes]:
         words: dict[str, Any] = {"splitter": asdict(self.splitter)}
@@ -155,9 +165,12 @@ class SavedModel:
             architecture = parse(Architecture, manifest["architecture"])
         except NerError as error:  # its advice is for someone who has typed a setting
             raise ValueError(str(error).partition(";")[0]) from error
+        transitions = None
+        if _TRANSITIONS in files:
+            transitions = safetensors.numpy.load(files[_TRANSITIONS])["transitions"]
         weights = Weights(
             state,
-            safetensors.numpy.load(files["transitions.safetensors"])["transitions"],
+            transitions,
             lattice,
             {part.removesuffix(".onnx"): files[part] for part in files if part.endswith(".onnx")},
             manifest["graph_format"],
@@ -172,7 +185,7 @@ class SavedModel:
             Calibration(**manifest["calibration"]),
             stored.get("trained_on"),
         )
-        if weights.transitions.shape != model.labels.legal.shape:
+        if transitions is not None and transitions.shape != model.labels.legal.shape:
             raise ValueError("its types do not fit its weights")
         return model
 
@@ -192,6 +205,7 @@ def model_folder(path: str | Path) -> Path:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """`model.json`, with today's settings."""
     with _reading(folder):
         manifest = json.loads((folder / "model.json").read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
@@ -199,6 +213,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
                 f"{folder} has format version {manifest['format_version']}, from a newer release "
                 f"than this one, which reads up to {FORMAT_VERSION}; upgrade ner-lightning"
             )
+        if is_format_1 := manifest["format_version"] == 1:
+            format_1.upgrade_manifest(manifest)
+        upgrade_groups(manifest["architecture"], is_format_1)
     return dict(manifest)
 
 

@@ -1,5 +1,6 @@
 """A run's folder: what lies where in it."""
 
+import copy
 import json
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import Any
 import yaml
 
 from ner_lightning.errors import NerError
-from ner_lightning.storage.old_settings import is_format_1, upgrade_run
+from ner_lightning.settings.model import GROUPS
+from ner_lightning.storage.model import read_manifest
+from ner_lightning.storage.old_settings import upgrade_run
 
 
 class RunFolder:
@@ -40,6 +43,11 @@ class RunFolder:
         return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
     @property
+    def has_begun(self) -> bool:
+        """A job that failed before it had a model has not: its settings may yet be mended."""
+        return self.config_file.is_file() and (self.model.exists() or not self.failure)
+
+    @property
     def finished(self) -> bool:
         return self.metrics_file.is_file()
 
@@ -50,17 +58,25 @@ class RunFolder:
         return self.failure_file.read_text("utf-8").partition("\n")[0]
 
     @property
-    def is_format_1(self) -> bool:
-        return is_format_1(self._read(self.config_file, dict))
+    def from_older_release(self) -> bool:
+        return bool(self.config["data"]["split_version"] < 3)
 
     @cached_property
     def config(self) -> dict[str, Any]:
         """The stored settings as plain containers, with any that they lack filled in."""
-        stored = dict(self._read(self.config_file, dict))
         try:
-            return upgrade_run(stored) if is_format_1(stored) else stored
-        except (KeyError, TypeError):
+            return upgrade_run(self._read(self.config_file, dict))
+        except (KeyError, TypeError, AttributeError):
             raise _damaged(self.config_file) from None
+
+    def config_to_resume(self) -> dict[str, Any]:
+        """A copy of `config`. Format 1 stored the preset's parts there even where it took those
+        of `init_from`, so only its model has the right ones."""
+        config = copy.deepcopy(self.config)
+        if config["init_from"] and config["data"]["split_version"] == 1 and not self.finished:
+            architecture = read_manifest(self.model)["architecture"]
+            config |= {group: architecture[group] for group in GROUPS}
+        return config
 
     @cached_property
     def overrides(self) -> list[str]:

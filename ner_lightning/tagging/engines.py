@@ -1,9 +1,7 @@
 """What runs the network's stages: ONNX Runtime on a CPU, otherwise torch."""
 
 from ner_lightning.errors import NerError, bad_choice, first_line, needs_full_install
-from ner_lightning.onnx_sessions import OnnxStages
 from ner_lightning.search.decoding import RunStage
-from ner_lightning.storage import format_1
 from ner_lightning.storage.model import SavedModel
 
 ENGINES = ("auto", "torch")
@@ -17,10 +15,7 @@ def start_engine(model: SavedModel, device: str, engine: str) -> RunStage:
     if engine not in ENGINES:
         raise bad_choice("engine", engine, ENGINES)
     if runs_on_onnx(model, device, engine):
-        stages = OnnxStages(model.trained.graphs, model.trained.state)
-        if model.trained.graph_format == 1:
-            return format_1.with_old_graphs(stages, list(model.featurizer.word_inputs))
-        return stages
+        return model.onnx_stages()
     with needs_full_install("a model without ONNX graphs, a GPU or engine='torch'"):
         from ner_lightning.model.saving import load_network
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 from ner_lightning import NerError, Tagger
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.search.calibration import Calibration, expected_calibration_error
+from ner_lightning.storage.model import SavedModel
 from ner_lightning.tagging import word_cache
 from ner_lightning.text.schemes import from_tags
 from tests.tiny import SAMPLE, ner, train
@@ -180,6 +182,19 @@ def test_damage_to_any_file_gets_a_clear_message():
     Path("model/model.json").write_text(json.dumps(manifest | {"format_version": 99}))
     with pytest.raises(NerError, match="newer release"):
         Tagger.load("model")
+
+
+def test_a_wrong_argument_is_not_blamed_on_the_model():
+    with pytest.raises((NerError, TypeError), match="threads") as caught:
+        Tagger.load(SAVED / "format-1", threads="2")
+    assert "damaged" not in str(caught.value)
+
+
+def test_a_model_without_transitions_is_saved_and_loaded():
+    model = SavedModel.load(SAVED / "format-2")
+    replace(model, weights=replace(model.trained, transitions=None)).save(Path("model"))
+    loaded = SavedModel.load("model").trained
+    assert (loaded.transitions, loaded.state) == (None, model.trained.state)
 
 
 def test_calibration_mends_overconfidence():

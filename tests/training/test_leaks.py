@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+import ner_lightning
 from ner_lightning import NerDataModule, NerError, load_settings
+from ner_lightning.storage import old_settings
 from ner_lightning.storage.model import SavedModel
 from tests.tiny import SMALL, ner, train, write_corpus
 
@@ -140,13 +142,19 @@ def test_no_test_sentence_passes_into_the_unlabelled_text(old_run, respell):
     assert taught == others
 
 
-def test_a_sweep_of_format_2_still_skips_its_finished_jobs(tiny):
-    sweep = ["train", "-m", *tiny, "trainer.max_epochs=0", "seed=1,2", "hydra.sweep.dir=sweep"]
-    assert ner(*sweep).returncode == 0
+def test_a_sweep_of_format_2_still_skips_its_finished_jobs(tiny, monkeypatch):
+    sweep = ["train", "-m", *tiny, "trainer.max_epochs=0", "seed=1", "hydra.sweep.dir=sweep"]
+    for rate in (0.1, 0.2):  # the second job's folder has a checksum in its name
+        assert ner(*sweep, f"optimizer.lr={rate}").returncode == 0
     configs = sorted(Path("sweep").glob("*/.hydra/config.yaml"))
+    assert len(configs) == 2
+    monkeypatch.setitem(old_settings.ADDED_IN_FORMAT_3, "optimizer.warmup", 0.5)
     for config in configs:
-        config.write_text(config.read_text().replace("split_version: 3", "split_version: 2"))
-    assert ner(*sweep).stdout.count("has finished already") == 2
+        text = config.read_text().replace("split_version: 3", "split_version: 2")
+        config.write_text(text.replace("  warmup: 0.05\n", ""))
+    assert ner_lightning.Run(configs[0].parents[1]).config["optimizer"]["warmup"] == 0.5
+    for rate in (0.1, 0.2):
+        assert "has finished already" in ner(*sweep, f"optimizer.lr={rate}").stdout
     assert sorted(Path("sweep").glob("*/.hydra/config.yaml")) == configs
 
 
