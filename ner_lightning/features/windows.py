@@ -1,7 +1,7 @@
 """A transformer's input: overlapping windows of word pieces, so that nothing is cut off."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -17,6 +17,7 @@ from ner_lightning.features.text import Text
 from ner_lightning.features.words import canonical
 
 _PIECES_PER_WORD = 1.6  # generous; a passage that overflows takes two windows
+_PIECES_PER_BATCH = 256  # more would not stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -116,3 +117,19 @@ def make_windows(tokenizer: Pieces, passages: Sequence[Passage], size: int, marg
     padded[mask] = list(chain.from_iterable(rows))
     flat = np.concatenate([row * mask.shape[1] + column for row, column in places])
     return Windows(padded, mask.astype(np.int64), flat)
+
+
+def run_windows(encode: Callable[[Array], Array], windows: Windows, alone: bool = False) -> Array:
+    """(N, H) each token's row of what `encode` gives, from pieces (B, T) to (B, T, H).
+
+    Only windows of the same length share a batch, or none if they must run `alone`. Padding would
+    change the order of sums, and so make a text's result depend on the texts beside it.
+    """
+    lengths, results = windows.mask.sum(1), {}
+    for length in np.unique(lengths):
+        rows = np.flatnonzero(lengths == length)
+        size = 1 if alone else max(_PIECES_PER_BATCH // length, 1)
+        for batch in np.array_split(rows, math.ceil(len(rows) / size)):
+            results.update(zip(batch, encode(windows.pieces[batch, :length]), strict=True))
+    row, column = np.divmod(windows.firsts, windows.mask.shape[1])
+    return np.concatenate([results[n] for n in sorted(results)])[starts_of(lengths)[row] + column]

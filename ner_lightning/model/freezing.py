@@ -18,8 +18,15 @@ from ner_lightning.model.graphs import export_graph, require_same_output
 from ner_lightning.model.quantising import quantised
 from ner_lightning.onnx_sessions import open_session
 
-_RECIPE = 4  # raise it when the cached result would change
-_PROBE_PIECES = 200
+_RECIPE = 5  # raise it when the cached result would change
+# Ordinary text, on which the quantiser sees each dimension's mean and how large it gets.
+_PROBE = (
+    "On Monday, Maria Keller (42) told Reuters that the bank's profit rose 3.5% in 2019. "
+    "El alcalde de Sevilla visitó ayer la fábrica, según informó la agencia. "
+    "李明昨天在上海参加了联合国的会议。 Президент компании прилетел в Казань вчера. "
+    "lol can't wait 4 the game tonight @sam #GoBlue Die Regierung in Wien hat neue Regeln. "
+    "Patients who took aspirin had lower levels of IL-6, but the cause is still unknown."
+)
 
 
 def freeze(name: str, layers: int | str, window: int, context: int) -> FrozenEncoder:
@@ -46,8 +53,8 @@ def _frozen(name: str, version: str, layers: int | str, window: int, context: in
     )
 
 
-class _FirstLayers(nn.Module):
-    """From input embeddings (1, T, D) to the mean of the last two layers' states (1, T, H)."""
+class FirstLayers(nn.Module):
+    """From input embeddings (B, T, D) to the mean of the last two layers' states (B, T, H)."""
 
     def __init__(self, encoder: Any) -> None:
         super().__init__()
@@ -70,35 +77,40 @@ def _make(name: str, layers: int | str) -> dict[str, Array]:
     encoder = hub.trained_encoder(
         name, hub.with_layers(config, layers), attn_implementation="eager"
     )
-    table = encoder.get_input_embeddings().weight.detach().numpy()
-    scales = np.maximum(np.maximum(table.max(1), -table.min(1)), 1e-12) / 127
-
-    # Any pieces will do to see which dimensions are large. A tokenizer lists common ones first.
-    pieces, count = Pieces(tokenizer), min(_PROBE_PIECES, longest - 2)
-    common = np.random.default_rng(0).integers(min(len(table), 20_000), size=count)
-    probe = table[[*pieces.opening, *common, *pieces.closing]][None]
-    graph, width = _exported(name, _FirstLayers(encoder).eval(), probe)
+    table, scales = _integer_rows(encoder.get_input_embeddings().weight.detach().numpy())
+    encoder.set_input_embeddings(nn.Embedding(1, table.shape[1]))  # frees up to a gigabyte
+    pieces = Pieces(tokenizer)
+    ids = [*pieces.opening, *pieces.split_text(_PROBE)[0][: longest - 2], *pieces.closing]
+    probe = (table[ids] * scales[ids, None])[None]
+    graph, width = _exported(name, FirstLayers(encoder).eval(), probe)
+    del encoder
     graph = quantised(graph, {"embeddings": probe})
     return {
         "tokenizer": np.frombuffer(tokenizer.encode(), np.uint8),
-        "table": np.array(
-            [np.rint(row / scale) for row, scale in zip(table, scales, strict=True)], np.int8
-        ),
+        "table": table,
         "scales": scales,
         "graph": np.frombuffer(graph.SerializeToString(), np.uint8),
         "sizes": np.array([width, longest]),
     }
 
 
+def _integer_rows(table: Array) -> tuple[Array, Array]:
+    """(pieces, D) to 8-bit integers and a scale for each row, without a second copy in floats."""
+    scales = np.maximum(np.maximum(table.max(1), -table.min(1)), 1e-12) / 127
+    rows = [np.rint(row / scale).astype(np.int8) for row, scale in zip(table, scales, strict=True)]
+    return np.array(rows), scales
+
+
 def _exported(name: str, layers: nn.Module, probe: Array) -> tuple[onnx.ModelProto, int]:
-    """The graph, checked against torch at another length than it was traced with."""
-    embeddings = torch.from_numpy(probe)
+    """The graph, checked against torch at other sizes than it was traced with."""
+    batch = np.concatenate([probe, probe[:, ::-1]])
+    embeddings = torch.from_numpy(batch)
     try:
         with torch.no_grad():
             expected = layers(embeddings).numpy()
-        graph = export_graph(layers, {"embeddings": embeddings[:, :-3]}, 2, with_weights=True)
+        graph = export_graph(layers, {"embeddings": embeddings[:1, :-3]}, 2, with_weights=True)
         session = open_session(graph.SerializeToString())
-        require_same_output(session.run(None, {"embeddings": probe}), expected)
+        require_same_output(session.run(None, {"embeddings": batch}), expected)
     except Exception as error:  # the exporter's and the runtime's errors share no narrower base
         raise NerError(
             f"{name} cannot be exported to ONNX ({first_line(error)}); choose another "

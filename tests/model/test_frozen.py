@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import safetensors.numpy
 import torch
@@ -53,6 +55,37 @@ def test_a_words_state_is_the_mean_of_its_pieces_in_the_first_layers(tmp_path, h
     assert np.abs(states - expected).mean() < 0.06 * expected.std()
 
 
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_windows_share_a_batch_without_changing_each_other(tmp_path, hub_folder, kind, monkeypatch):
+    saved(tmp_path / kind, hub_folder, kind)
+    encoder = freeze(str(tmp_path / kind), 2, 64, 4)
+    documents = [[text.split()] for text in ("Ana left", "Bo", "Lima won", "Bo cried", "So long !")]
+    alone = np.concatenate([encoder(Text.of([each])) for each in documents])
+    sizes, run = [], encoder._session.run
+    monkeypatch.setattr(
+        encoder._session, "run", lambda _, x: sizes.append(len(x["embeddings"])) or run(None, x)
+    )
+    assert np.array_equal(encoder(Text.of(documents)), alone)
+    assert max(sizes) == 3
+
+    graph = onnx.load_from_string(encoder.graph.tobytes())
+    graph.graph.name = "main_graph"  # as in the saved models that have one scale for a batch
+    older = replace(encoder, graph=np.frombuffer(graph.SerializeToString(), np.uint8))
+    sizes.clear()
+    monkeypatch.setattr(older._session, "run", encoder._session.run)
+    assert np.array_equal(older(Text.of(documents)), alone)
+    assert sizes == [1] * 5
+
+
+def test_no_pair_of_weights_overflows_16_bits_without_vnni(hub_folder):
+    graph = onnx.load_from_string(freeze(str(hub_folder), 1, 64, 4).graph.tobytes()).graph
+    arrays = map(onnx.numpy_helper.to_array, graph.initializer)
+    matrices = [each.astype(int) for each in arrays if each.dtype == np.int8]
+    assert len(matrices) == 6
+    for weights in matrices:
+        assert 30_000 < 255 * np.abs(weights[::2] + weights[1::2]).max() < 2**15
+
+
 def test_bfloat16_and_sharded_weights_load(tmp_path, hub_folder):
     saved(tmp_path / "plain", hub_folder)
     saved(tmp_path / "other", hub_folder, dtype=torch.bfloat16, max_shard_size="20kB")
@@ -82,7 +115,7 @@ def test_a_sweep_encodes_each_passage_once_and_checkpoints_hold_no_encoder(
 ):
     passages, compute = [], FrozenEncoder._states
     monkeypatch.setattr(
-        FrozenEncoder, "_states", lambda self, t: passages.append(tuple(t)) or compute(self, t)
+        FrozenEncoder, "_states", lambda self, t: passages.extend(map(tuple, t)) or compute(self, t)
     )
     parts = ["model=pretrained", f"embedder.transformer={hub_folder}", "embedder.window=50"]
     grid = ["-m", "decoder=crf,structured", "trainer.max_epochs=2", "hydra.sweep.dir=sweep"]
