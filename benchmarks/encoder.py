@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--beside")
     parser.add_argument("--sentences", type=int, default=100)
     options = parser.parse_args()
-    encoders = {"8 bits": freeze(options.encoder, options.layers, 512, 32)}
+    encoders = {"8 bits": freeze(options.encoder, options.layers, 384, 24)}
     exact = unquantised(encoders["8 bits"], options.encoder, options.layers)
     if options.beside:
         saved = Tagger.load(options.beside).model.featurizer.inputs["transformer"]

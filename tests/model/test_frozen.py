@@ -66,7 +66,7 @@ def test_windows_share_a_batch_without_changing_each_other(tmp_path, hub_folder,
         encoder._session, "run", lambda _, x: sizes.append(len(x["embeddings"])) or run(None, x)
     )
     assert np.array_equal(encoder(Text.of(documents)), alone)
-    assert max(sizes) == 3
+    assert sorted(sizes) == [1, 4]
 
     graph = onnx.load_from_string(encoder.graph.tobytes())
     graph.graph.name = "main_graph"  # as in the saved models that have one scale for a batch
