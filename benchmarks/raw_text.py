@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ner_lightning import Tagger
-from ner_lightning.evaluation.predictions import Evaluation
-from ner_lightning.evaluation.scores import entity_scores
+from ner_lightning.evaluation.counts import entity_scores
+from ner_lightning.evaluation.evaluation import Evaluation
 from ner_lightning.evaluation.tables import as_markdown
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.text.document import Document

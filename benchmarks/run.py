@@ -19,7 +19,7 @@ from benchmarks.raw_text import PEERS, detokenise
 from benchmarks.results import PUBLISHED_F1, plot, tables
 from benchmarks.scale import timed
 from benchmarks.worker import CLASSES, SECONDS, folder_of
-from ner_lightning.evaluation.scores import Tally
+from ner_lightning.evaluation.counts import count_totals, overall_scores
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.text.document import Sentence
@@ -70,7 +70,7 @@ def trained(work: Path, name: str, gold: list[Sentence]) -> dict[str, float]:
             del row["train_process_seconds"]
         else:
             tags = run_worker(work, name, "score", threads=1)["tags"]
-            row["f1"] = 100 * Tally.of(gold, map(from_tags, tags)).scores()["f1"]
+            row["f1"] = 100 * overall_scores(count_totals(gold, map(from_tags, tags)))["f1"]
         stored.write_text(json.dumps(row))
     return json.loads(stored.read_text())
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import ner_lightning
-from ner_lightning.evaluation.scores import Tally
+from ner_lightning.evaluation.counts import count_totals, overall_scores
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.labelling.known_texts import KnownTexts
 from ner_lightning.labelling.suggest import suggest
@@ -51,7 +51,7 @@ def train(labelled: list[Sentence], overrides: list[str]) -> ner_lightning.Tagge
 
 def f1(tagger: ner_lightning.Tagger, held_out: Corpus) -> float:
     tags = tagger.tag_tokens(sentence.tokens for sentence in held_out.sentences)
-    return 100 * Tally.of(held_out.sentences, map(from_tags, tags)).scores()["f1"]
+    return 100 * overall_scores(count_totals(held_out.sentences, map(from_tags, tags)))["f1"]
 
 
 def simulate(

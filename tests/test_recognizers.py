@@ -17,7 +17,7 @@ from ner_lightning import (
     load_settings,
 )
 from ner_lightning.data.prepare import prepare
-from ner_lightning.evaluation.predictions import Evaluation
+from ner_lightning.evaluation.evaluation import Evaluation
 from ner_lightning.formats.preannotations import TOOLS
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.labelling.known_texts import KnownTexts

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 import transformers
 
-from ner_lightning.evaluation.scores import Tally
+from ner_lightning.evaluation.counts import count_totals, overall_scores
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.model.cpu import best_precision
 from ner_lightning.text.document import Sentence
@@ -55,7 +55,7 @@ def main(task: Path, seed: int, output: Path) -> None:
             batch = sentences[start : start + 32]
             best = logits(batch).argmax(1).split([len(each.tokens) for each in batch])
             predicted += [from_tags(tags[tag] for tag in own) for own in best]
-        return Tally.of(sentences, predicted).scores()["f1"]
+        return overall_scores(count_totals(sentences, predicted))["f1"]
 
     optimizer = torch.optim.AdamW(model.parameters(), RATE, weight_decay=0.01, fused=True)
     sentences = list(train.sentences)

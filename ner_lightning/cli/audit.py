@@ -10,7 +10,7 @@ where that model is surest that the gold is wrong, each with the line where its 
 import argparse
 import sys
 
-from ner_lightning.cli.scoring import count
+from ner_lightning.cli.score_output import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

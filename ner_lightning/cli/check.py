@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.evaluation.checkup import describe, examine
+    from ner_lightning.evaluation.check_report import describe, examine
     from ner_lightning.features.vectors import read_vectors
     from ner_lightning.formats.read import read_corpus
     from ner_lightning.text.display import printable

@@ -8,7 +8,7 @@ import argparse
 import sys
 
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
-from ner_lightning.cli.scoring import add_scoring_flags, print_scores, say_unused_types
+from ner_lightning.cli.score_output import add_scoring_flags, print_scores, say_unused_types
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.evaluation.checks import list_counts, missing_types
-    from ner_lightning.evaluation.mistakes import WORST
-    from ner_lightning.evaluation.predictions import Evaluation
+    from ner_lightning.evaluation.evaluation import Evaluation
     from ner_lightning.evaluation.type_map import TypeMap
     from ner_lightning.formats.read import read_corpus, require_tags
     from ner_lightning.tagging.tagger import Tagger
@@ -44,5 +43,4 @@ def run(flags: argparse.Namespace) -> None:
     if missing := missing_types(corpus, types):
         remark = f"Types that the model lacks, each a miss: {list_counts(missing)}."
         print(printable(remark), file=sys.stderr)
-    result = Evaluation.run(tagger, corpus, type_map)
-    print_scores(result.scores(WORST if flags.worst is None else flags.worst), flags)
+    print_scores(Evaluation.run(tagger, corpus, type_map), flags)

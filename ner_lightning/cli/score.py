@@ -9,17 +9,21 @@ The files may be of any format and have different tokens, as long as their text 
 
 import argparse
 import gc
-import json
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from ner_lightning.cli.reading import add_reading_flags, read_options
-from ner_lightning.cli.scoring import add_scoring_flags, print_scores, say_unused_types
+from ner_lightning.cli.score_output import (
+    add_scoring_flags,
+    print_difference,
+    print_scores,
+    say_unused_types,
+)
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, source_name
 from ner_lightning.text.display import printable
@@ -53,76 +57,78 @@ def run(flags: argparse.Namespace) -> None:
 
 
 def _score(paths: list[str], flags: argparse.Namespace) -> None:
-    from ner_lightning.evaluation import file_scores
-    from ner_lightning.evaluation.mistakes import WORST
-    from ner_lightning.evaluation.pairing import in_order_of
-    from ner_lightning.evaluation.prediction_files import read_both, read_gold, read_predictions
+    import numpy as np
+
+    from ner_lightning.evaluation.evaluation import Evaluation
+    from ner_lightning.evaluation.mistakes import phrase_checksum
+    from ner_lightning.evaluation.pairing import in_order_of, pair
+    from ner_lightning.evaluation.prediction_files import (
+        accuracy_as_written,
+        read_both,
+        read_gold,
+        read_predictions,
+    )
     from ner_lightning.evaluation.type_map import TypeMap
     from ner_lightning.formats.options import ReadOptions
 
     # 1. Read the files.
-    type_map, options, accuracy = TypeMap.parse(flags.map), read_options(flags), None
-    if len(paths) == 1:
-        gold, only, accuracy = read_both(paths[0], options)
-        systems = [only]
-    else:
-        gold = read_gold(paths[0], options)
+    type_map, options = TypeMap.parse(flags.map), read_options(flags)
+    if flags.predicted:
         own = ReadOptions(options.encoding, options.labels)
         own = replace(own, tag_column=flags.predicted_column, offsets=flags.predicted_offsets)
-        systems = [read_predictions(path, own) for path in paths[1:]]
-    train = read_gold(flags.train, options) if flags.train else None
-
-    # 2. Give them the same types, and their texts the same order.
-    corpora = [gold, *(each.corpus for each in systems)]
-    unused = type_map.unused(name for corpus in corpora for name in corpus.type_counts)
-    gold, *renamed = map(type_map.corpus, corpora)
-    renamed = [in_order_of(gold, each.spelled_like(gold.type_counts)) for each in renamed]
-    systems = [replace(each, corpus=new) for each, new in zip(systems, renamed, strict=True)]
-
-    # 3. Score each alone, so that its tokens are not cut where only the other needs it.
-    worst = WORST if flags.worst is None else flags.worst
-    scores = [file_scores.evaluate(gold, [each], train)[0].scores(worst) for each in systems]
-    if accuracy is not None and not flags.map:
-        scores[0]["accuracy"] = accuracy
-
-    # 4. Report.
-    names = [source_name(file) for file in (flags.gold, *(flags.predicted or [flags.gold]))]
-    remedy = "--map OLD=NEW renames them" if flags.predicted else "is its last column predicted?"
-    for name, corpus in zip(names, [gold, *renamed], strict=True):
-        remarks = replace(corpus, source=name).remarks()
-        if gold.type_counts and corpus.type_counts and not gold.type_counts & corpus.type_counts:
-            remarks.append(f"{name}: none of its types is the gold's; {remedy}")
-        sys.stderr.writelines(printable(remark) + "\n" for remark in remarks)
-    say_unused_types(unused)
-    if len(systems) == 1:
-        print_scores(scores[0], flags)
-        return
-    comparison = {
-        "files": names[1:],
-        "first": scores[0],
-        "second": scores[1],
-        "difference": file_scores.difference(*file_scores.evaluate(gold, systems, train)),
-    }
-    if flags.json:
-        print(json.dumps(comparison, ensure_ascii=False))
+        corpora = [read_gold(paths[0], options), *(read_predictions(p, own) for p in paths[1:])]
     else:
-        print(file_scores.describe_comparison(comparison))
+        corpora = read_both(paths[0], options)
+
+    # 2. Give them the same types, and make each file of predictions a recognizer of the gold.
+    gold, *files = map(type_map.corpus, corpora)
+    files = [in_order_of(gold, each.spelled_like(gold.type_counts)) for each in files]
+    paired, recognizers = pair(gold, files)
+    if flags.train:
+        sentences = read_gold(flags.train, options).sentences
+        seen = np.array([phrase_checksum(s.phrase(span)) for s in sentences for span in s.spans])
+        for each in recognizers:
+            each.seen_entities = seen
+
+    # 3. Say what reading changed.
+    remedy = "--map OLD=NEW renames them" if flags.predicted else "is its last column predicted?"
+    for corpus in (gold, *files):
+        remarks = corpus.remarks()
+        if gold.type_counts and corpus.type_counts and not gold.type_counts & corpus.type_counts:
+            remarks.append(f"{corpus.source}: none of its types is the gold's; {remedy}")
+        sys.stderr.writelines(printable(remark) + "\n" for remark in remarks)
+    say_unused_types(type_map.unused(name for each in corpora for name in each.type_counts))
+
+    # 4. Score them as `ner evaluate` does a model.
+    results = [Evaluation.run(each, paired) for each in recognizers]
+    if len(results) == 2:
+        print_difference([each.source for each in files], results, flags)
+    elif flags.predicted or flags.map or gold.is_raw:
+        print_scores(results[0], flags)
+    else:
+        print_scores(results[0], flags, accuracy=accuracy_as_written(paths[0], options))
+
+
+class _PipeCopy(NamedTuple):
+    """A path that opens the copy, and that messages show as the user named it."""
+
+    copy: str
+    name: str
+
+    def __fspath__(self) -> str:
+        return self.copy
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @contextmanager
 def _on_disk(file: str) -> Iterator[str]:
-    """A file is read more than once, which a pipe cannot be. Errors keep the name as typed."""
+    """A file is read more than once, which a pipe cannot be."""
     if file != STDIN and not Path(file).is_fifo():
         yield file
         return
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "piped")
-        with copy.open("wb") as target:
-            if file == STDIN:
-                shutil.copyfileobj(sys.stdin.buffer, target)
-            else:
-                target.write(Path(file).read_bytes())
-        try:
-            yield str(copy)
-        except NerError as error:
-            raise NerError(str(error).replace(str(copy), source_name(file))) from error
+        copy.write_bytes(sys.stdin.buffer.read() if file == STDIN else Path(file).read_bytes())
+        yield cast(str, _PipeCopy(str(copy), source_name(file)))

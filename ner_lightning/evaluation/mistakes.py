@@ -2,10 +2,9 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ner_lightning.evaluation.scores import entity_scores
 from ner_lightning.features.words import canonical
 from ner_lightning.text.checksums import checksum
 from ner_lightning.text.document import Sentence
@@ -31,12 +30,12 @@ def align(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[str
     wanted, found = set(gold), set(predicted)
     touched: set[Span] = set()
     for span in gold:
-        overlaps = Counter(covering[t] for t in range(span.start, span.end) if t in covering)
-        touched.update(overlaps)
         if span in found:
             touched.add(span)
             yield "correct", span.label, span.label
             continue
+        overlaps = Counter(covering[t] for t in range(span.start, span.end) if t in covering)
+        touched.update(overlaps)
         # A nested span is missed, not misplaced, when the span around it was found.
         if wanted.issuperset(overlaps):
             yield "missed", span.label, NO_ENTITY
@@ -48,27 +47,15 @@ def align(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[str
 
 
 def analyse(
-    sentences: Sequence[Sentence],
-    predicted: Sequence[Sequence[Span]],
-    seen: Collection[int],
-    worst: int = WORST,
+    sentences: Sequence[Sentence], predicted: Sequence[Sequence[Span]], worst: int = WORST
 ) -> dict[str, Any]:
-    """`seen` holds the checksums of the training split's entities."""
     outcomes: Counter[tuple[str, str, str]] = Counter()
-    familiarity = {True: [0, 0, 0], False: [0, 0, 0]}  # correct, predicted and gold
     faults = []
     for sentence, spans in zip(sentences, predicted, strict=True):
-        gold = sentence.gold
-        agreed = set(spans).intersection(gold)
-        for column, group in enumerate((agreed, spans, gold)):
-            for span in group:
-                familiarity[phrase_checksum(sentence.phrase(span)) in seen][column] += 1
-        if len(agreed) == len(spans) == len(gold):
-            outcomes.update(("correct", span.label, span.label) for span in spans)
-        else:
-            found = list(align(gold, spans))
-            outcomes.update(found)
-            faults.append((len(found) - len(agreed), sentence, spans))
+        found = list(align(sentence.gold, spans)) if spans or sentence.spans else []
+        outcomes.update(found)
+        if mistakes := sum(kind != "correct" for kind, *_ in found):
+            faults.append((mistakes, sentence, spans))
     confusion: dict[str, Counter[str]] = defaultdict(Counter)
     for (_, gold_type, predicted_type), count in sorted(outcomes.items()):
         confusion[gold_type][predicted_type] += count
@@ -76,8 +63,6 @@ def analyse(
     return {
         **{kind: sum(n for key, n in outcomes.items() if key[0] == kind) for kind in KINDS},
         "confusion": {name: dict(row) for name, row in confusion.items()},
-        "seen": entity_scores(*familiarity[True]),
-        "unseen": entity_scores(*familiarity[False]),
         "worst": [
             {
                 "line": sentence.line,

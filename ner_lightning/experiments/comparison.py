@@ -8,12 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from ner_lightning.errors import NerError
-from ner_lightning.evaluation.bootstrap import LEVEL, interval, resampled_f1
 from ner_lightning.evaluation.plots import Points
-from ner_lightning.evaluation.scorecard import as_range
-from ner_lightning.evaluation.significance import Difference, paired_difference
+from ner_lightning.evaluation.score_tables import as_range
+from ner_lightning.evaluation.significance import (
+    LEVEL,
+    Difference,
+    interval,
+    paired_difference,
+    resampled_f1,
+)
 from ner_lightning.experiments.groups import Group, differing, group_runs
-from ner_lightning.experiments.trials import ScoredUnits
+from ner_lightning.experiments.trials import stored_counts
 from ner_lightning.features.arrays import Array
 from ner_lightning.storage.run import RunFolder
 
@@ -41,7 +46,7 @@ class Comparison:
             raise NerError("; ".join(["no finished runs to compare", *left_out]))
         left_out += surplus
         trials = (trial for group in groups for trial in group.trials.values())
-        by_data = {trial.dev.data: next(iter(trial.runs.values())) for trial in trials}
+        by_data = {trial.dev_data: next(iter(trial.runs.values())) for trial in trials}
         if len(by_data) > 1:
             first, second, *_ = by_data.values()
             raise NerError(
@@ -76,7 +81,7 @@ class Comparison:
                     *(as_range(_interval(group, split)) for split in intervals),
                     f"{group.values('parameters').mean():,.0f}",
                     f"{group.values('training_seconds').mean():,.0f} s",
-                    self._verdict(group),
+                    str(self.differences.get(group.name, "baseline")),
                 ]
             )
         return rows
@@ -103,16 +108,16 @@ class Comparison:
 
     def notes(self) -> list[str]:
         notes = [
-            f"Ranked by dev F1; ± is the standard deviation over seeds. Brackets hold "
-            f"{LEVEL:.0%} bootstrap intervals over sentences or texts; a difference's is paired, "
-            "and over seeds too."
+            "Ranked by dev F1; ± is the standard deviation over seeds.",
+            f"Brackets hold {LEVEL:.0%} bootstrap intervals over sentences or texts.",
+            "A difference's interval is paired, and is over seeds too.",
         ]
         if (folds := len(next(iter(self.baseline.trials.values())).runs)) > 1:
             notes.append(f"Dev scores pool {folds} folds.")
         if not all(each.reflects_seeds for each in self.differences.values()):
             notes.append(
-                "With one seed on each side an interval cannot reflect the luck of training, and "
-                "is too narrow; sweep seed=1,2,3."
+                "With one seed on each side it misses the luck of training, and is too narrow; "
+                "sweep seed=1,2,3."
             )
         return notes + [f"Left out {reason}" for reason in self.left_out]
 
@@ -135,26 +140,20 @@ class Comparison:
                 sweeps[key] = lines
         return sweeps
 
-    def _verdict(self, group: Group) -> str:
-        if (found := self.differences.get(group.name)) is None:
-            return "baseline"
-        word = "within noise" if found.is_noise else "better" if found.value > 0 else "worse"
-        return f"{100 * found.value:+.2f} [{100 * found.low:+.2f}, {100 * found.high:+.2f}] {word}"
-
 
 def _dev_counts(group: Group) -> Array:
     """(seeds, units, 3)"""
-    return np.stack([trial.dev.counts for trial in group.trials.values()])
+    return np.stack([trial.dev_counts for trial in group.trials.values()])
 
 
 def _interval(group: Group, split: str) -> list[float] | None:
     """Of the mean F1 of the group's runs, over the choice of sentences."""
     if split == "dev":
         return interval(resampled_f1(_dev_counts(group)).mean(1))
-    runs = [ScoredUnits.of(run, split) for run in group.runs if split in run.metrics]
+    runs = [stored_counts(run, split) for run in group.runs if split in run.metrics]
     if len({each.data for each in runs}) != 1:
         return None
-    return interval(resampled_f1(np.stack([each.counts for each in runs])).mean(1))
+    return interval(resampled_f1(np.stack([each.counts[0] for each in runs])).mean(1))
 
 
 def _spread(values: np.ndarray) -> str:

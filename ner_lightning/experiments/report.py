@@ -2,11 +2,12 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from ner_lightning.atomic import write_file
-from ner_lightning.evaluation import scorecard
+from ner_lightning.evaluation import score_tables
 from ner_lightning.evaluation.plots import plot_curves, plot_sweep
 from ner_lightning.evaluation.tables import as_csv, as_markdown, as_text
 from ner_lightning.experiments.comparison import Comparison
@@ -14,13 +15,20 @@ from ner_lightning.pages import render
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.text.display import printable
 
+_WIDTH = 100
+# The columns that a terminal can do without, the least needed first. The report has them all.
+_OPTIONAL = (
+    *("training", "parameters", "dev accuracy", "dev precision", "dev recall"),
+    *("test F1 interval", "dev F1 interval"),
+)
+
 
 def compare_and_report(
     runs: Sequence[RunFolder], folder: Path, baseline: str | None = None
 ) -> None:
     comparison = Comparison.of(runs, baseline)
     rows, notes = comparison.table(), comparison.notes()
-    print(as_text(rows, last_is_text=True), *map(printable, notes), sep="\n", flush=True)
+    print(_for_terminal(rows), *map(printable, notes), sep="\n", flush=True)
 
     plots = {}
     curves = {
@@ -36,10 +44,30 @@ def compare_and_report(
     for group in comparison.groups:
         run = sorted(group.runs, key=lambda run: run.metrics["dev"]["f1"])[len(group.runs) // 2]
         dev = run.metrics["dev"]
-        analyses.append((group.name, run.path.name, scorecard.tables(dev), dev["errors"]["worst"]))
+        analyses.append(
+            (group.name, run.path.name, score_tables.tables(dev), dev["errors"]["worst"])
+        )
     types = list(comparison.baseline.runs[0].metrics["dev"]["types"])
     page = render("comparison.html", types, rows=rows, notes=notes, plots=plots, analyses=analyses)
     write_file(folder / "table.md", as_markdown(rows))
     write_file(folder / "table.csv", as_csv(comparison.numbers()))
     write_file(folder / "report.html", "".join(page))
     print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+
+
+def _for_terminal(rows: list[list[str]]) -> str:
+    """Leave out columns until the table fits. If it still does not, wrap the groups' names."""
+
+    def excess() -> int:
+        return max(map(len, as_text(rows, last_is_text=True).splitlines())) - _WIDTH
+
+    for name in _OPTIONAL:
+        if excess() > 0 and name in rows[0]:
+            column = rows[0].index(name)
+            rows = [row[:column] + row[column + 1 :] for row in rows]
+    room = max(len(printable(row[0])) for row in rows) - excess()
+    wrapped = []
+    for name, *cells in rows:
+        first, *rest = textwrap.wrap(printable(name), room, subsequent_indent=" ")
+        wrapped += [[first, *cells], *([line, *[""] * len(cells)] for line in rest)]
+    return as_text(wrapped, last_is_text=True)

@@ -6,7 +6,7 @@ from typing import Any
 from ner_lightning.data.earlier_models import EarlierModels
 from ner_lightning.data.splits import read_once, read_options
 from ner_lightning.errors import NerError
-from ner_lightning.evaluation.scorecard import SIDES, marked
+from ner_lightning.evaluation.score_tables import SIDES, marked
 from ner_lightning.labelling.disputes import Dispute, find_disputes
 from ner_lightning.labelling.labelled_files import data_settings, training_files
 from ner_lightning.storage.run import RunFolder

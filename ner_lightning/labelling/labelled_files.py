@@ -31,11 +31,11 @@ def labelled_corpora(path: str | Path) -> tuple[list[Corpus], list[str]]:
         files = dict.fromkeys(find_files(data).values(), read_options(data))
         files |= dict.fromkeys(training_files(data), read_options(data, training=True))
     except NerError as error:
-        return [], [str(error).partition(";")[0]]
+        return [], [error.fault]
     corpora, problems = [], []
     for file, options in files.items():
         try:
             corpora.append(read_once(file, options))
         except NerError as error:
-            problems.append(str(error).partition(";")[0])  # its remedy is meant for training
+            problems.append(error.fault)  # its remedy is meant for training
     return [corpus for corpus in corpora if corpus.tagged], problems

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ner_lightning.atomic import write_file
+from ner_lightning.evaluation.evaluation import Evaluation
 from ner_lightning.evaluation.plots import plot_run
-from ner_lightning.evaluation.predictions import Evaluation
-from ner_lightning.evaluation.scorecard import as_range, tables
+from ner_lightning.evaluation.score_tables import as_range, tables
 from ner_lightning.evaluation.tables import as_text
 from ner_lightning.formats.write import json_line, to_conlleval
 from ner_lightning.model.saving import with_graphs
@@ -41,7 +41,7 @@ def export_and_score(
         _write_predictions(run, name, result)
         if result.corpus.tagged:
             metrics[name] = result.scores()
-            write_file(run.counts(name), json.dumps(result.unit_counts().tolist()))
+            write_file(run.counts(name), result.unit_counts().as_json())
             print(f"\n{name}: token accuracy {metrics[name]['accuracy']:.4f}")
             print(as_text(tables(metrics[name])["Entities"]))
     has_gold = any(scores["gold"] for scores in metrics.values())

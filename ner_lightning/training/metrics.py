@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from ner_lightning.evaluation.scores import Tally, entity_scores
+from ner_lightning.evaluation.counts import overall_scores
 
 
 class LossPerToken(Metric):
@@ -32,10 +32,9 @@ class EntityScores(Metric):
         super().__init__()
         self.add_state("counts", torch.zeros(5, dtype=torch.int64), dist_reduce_fx="sum")
 
-    def update(self, tally: Tally) -> None:
-        self.counts += self.counts.new_tensor([tally.tokens, tally.correct_tokens, *tally.totals()])
+    def update(self, totals: list[int]) -> None:
+        """Those of `count_totals`."""
+        self.counts += self.counts.new_tensor(totals)
 
     def compute(self) -> dict[str, float]:
-        tokens, correct_tokens, *entities = self.counts.tolist()
-        accuracy = correct_tokens / max(tokens, 1)
-        return entity_scores(*entities) | {"accuracy": accuracy, "tokens": tokens}
+        return overall_scores(self.counts.tolist())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ner_lightning.evaluation.scorecard import score_rows
+from ner_lightning.evaluation.score_tables import score_rows
 from ner_lightning.evaluation.tables import as_markdown
 from ner_lightning.storage.model import SavedModel
 

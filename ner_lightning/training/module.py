@@ -11,7 +11,7 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from ner_lightning.data.prepare import kept_types
 from ner_lightning.errors import NerError
-from ner_lightning.evaluation.scores import Tally
+from ner_lightning.evaluation.counts import count_totals
 from ner_lightning.features.batch import Batch
 from ner_lightning.model.loss import Loss
 from ner_lightning.model.objectives import Step
@@ -116,7 +116,7 @@ class NerModule(LightningModule):
         self.scores.reset()
         # A process whose share of the split is empty must still take part in the sums.
         self.scored_loss.update(0, 0)
-        self.scores.update(Tally())
+        self.scores.update(count_totals([], []))
 
     def _score(self, batch: Batch | None, split: EncodedSplit | None) -> None:
         if batch is None or split is None:
@@ -129,7 +129,7 @@ class NerModule(LightningModule):
         found = self._decode(
             step.states, batch, lambda block: block.by_sentence(block.best(), Span)
         )
-        self.scores.update(Tally.of(gold, found))
+        self.scores.update(count_totals(gold, found))
 
     def _finish_scoring(self, split: str) -> dict[str, float]:
         scores = {"loss": float(self.scored_loss.compute()), **self.scores.compute()}

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -61,7 +62,7 @@ def test_a_runs_predictions_give_its_metrics(sample_run):
 
 
 def test_the_predictions_of_raw_texts_give_their_scores(tagger):
-    from ner_lightning.evaluation.predictions import Evaluation
+    from ner_lightning.evaluation.evaluation import Evaluation
     from ner_lightning.formats.read import read_corpus
 
     text = "Long-time Bank of Japan officials flew to Kenya. U.S.-led talks began."
@@ -69,7 +70,7 @@ def test_the_predictions_of_raw_texts_give_their_scores(tagger):
     corpus = read_corpus(write_records("gold.jsonl", {"text": text, "label": spans}))
     result = Evaluation.run(tagger, corpus)
     found, expected = scores(write_records("dev.jsonl", *result.text_records())), result.scores()
-    assert found["gold"] == 4
+    assert found["gold"] == 4 and found["correct"] > 0
     for key in expected.keys() - {"errors", "calibration_error"}:
         assert found[key] == expected[key]
 
@@ -84,6 +85,31 @@ def test_ner_tags_output_gives_what_ner_evaluate_gives(sample_run):
         assert found == expected
     assert "place" in found["types"]
     assert not {"LOC", "ORG", "PER"} & found["types"].keys()
+
+
+@pytest.mark.parametrize("form", ["jsonl", "conll"])
+def test_hyphenation_and_invisible_characters_do_not_stop_the_pairing(sample_run, form):
+    texts = [
+        "They flew to Ger-\nmany and Ja\u00adpan\u200b.",
+        "\ufeffTalks in Ken\u00ad\nya \u200b went on",
+    ]
+    found = [[m.span() for m in re.finditer(r"(?s)Ger.*many|Ja.pan|Ken.*ya", t)] for t in texts]
+    labels = [[[*span, "LOC"] for span in spans] for spans in found]
+    write_records(
+        "gold.jsonl", *({"text": t, "label": s} for t, s in zip(texts, labels, strict=True))
+    )
+    Path("tagged").write_text(ner("tag", sample_run, "gold.jsonl", "--to", form).stdout, "utf-8")
+    expected = counts(scores(sample_run, "gold.jsonl", command="evaluate"))
+    assert counts(scores("gold.jsonl", "tagged")) == expected
+    assert expected[0] >= 2
+
+
+def test_the_gold_may_lack_the_hyphen_but_no_other_one_is_passed_over():
+    write_corpus(Path("gold.conll"), ["In/O Germany/B-LOC"])
+    write_records("p.jsonl", {"text": "In Ger-\nmany", "label": [[3, 12, "LOC"]]})
+    assert counts(scores("gold.conll", "p.jsonl")) == (1, 1, 1)
+    write_records("p.jsonl", {"text": "In Ger-many", "label": [[3, 11, "LOC"]]})
+    assert_refused(ner("score", "gold.conll", "p.jsonl"), "'In Ger-many' differs")
 
 
 def test_other_tokens_and_sentences_are_aligned_by_text(gold):
@@ -136,6 +162,7 @@ def test_map(gold):
 def test_two_files_are_compared(sample_run):
     test, predictions = SAMPLE / "test.conll", sample_run / "predictions/test.conll"
     found = scores(test, predictions, test)
+    assert 0.3 < found["first"]["f1"] < 1
     assert found["difference"]["f1"] == pytest.approx(1 - found["first"]["f1"])
     assert ner("score", test, predictions, test).stdout.splitlines()[3].endswith("better")
     assert scores(test, predictions, predictions)["difference"]["within_noise"]

@@ -6,26 +6,32 @@ import pytest
 from nervaluate import Evaluator
 from seqeval import metrics
 
-from ner_lightning.evaluation.looser import looser_counts
-from ner_lightning.evaluation.mistakes import analyse, phrase_checksum
-from ner_lightning.evaluation.scores import Tally
+from ner_lightning.evaluation.evaluation import Evaluation
+from ner_lightning.evaluation.mistakes import phrase_checksum
 from ner_lightning.evaluation.significance import paired_difference
-from ner_lightning.text.document import Sentence
+from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import from_tags
 from ner_lightning.text.spans import Span
 from tests.tiny import real_corpus
 
 
-def tally(gold, predicted):
+def scores_of(sentences, predicted, seen=None):
+    corpus = Corpus("gold", [Document(sentences)])
+    confidences = np.full(sum(map(len, predicted)), np.nan)
+    return Evaluation(corpus, corpus, predicted, confidences, seen).scores()
+
+
+def scores_of_tags(gold, predicted):
     sentences = [Sentence(tags, from_tags(tags)) for tags in gold]
-    return Tally.of(sentences, map(from_tags, predicted))
+    return scores_of(sentences, list(map(from_tags, predicted)))
 
 
 def test_scores_reproduce_conllevals_report():
     folder = real_corpus("conlleval")
     blocks = (folder / "output.txt").read_text().strip().split("\n\n")
     sentences = [[row.split() for row in block.splitlines()] for block in blocks]
-    scores = tally(*([[row[i] for row in rows] for rows in sentences] for i in (2, 3))).scores()
+    scores = scores_of_tags(*([[row[i] for row in rows] for rows in sentences] for i in (2, 3)))
 
     def rates(own):
         return [f"{100 * own[key]:.2f}" for key in ("precision", "recall", "f1")]
@@ -44,7 +50,7 @@ def test_scores_agree_with_seqeval_on_random_sequences():
     for _ in range(50):
         gold = [chance.choices(tags, k=chance.randint(1, 8)) for _ in range(8)]
         predicted = [[t if chance.random() < 0.7 else chance.choice(tags) for t in s] for s in gold]
-        scores = tally(gold, predicted).scores()
+        scores = scores_of_tags(gold, predicted)
         for name in ("precision", "recall", "f1"):
             assert scores[name] == pytest.approx(getattr(metrics, f"{name}_score")(gold, predicted))
 
@@ -60,17 +66,22 @@ def test_looser_measures_agree_with_nervaluate_on_random_sequences():
 
     for _ in range(100):
         gold, predicted = draw(), draw()
-        ours = looser_counts([Sentence(["a"] * 12, spans) for spans in gold], predicted)
+        ours = scores_of([Sentence(["a"] * 12, spans) for spans in gold], predicted)
         theirs = Evaluator(as_dicts(gold), as_dicts(predicted), ["A", "B"], "dict").evaluate()
         for our_name, their_name in {"boundaries": "exact", "overlap": "ent_type"}.items():
             found = theirs["overall"][their_name]
-            assert ours[our_name].sum(0).tolist() == [found.correct, found.actual, found.possible]
+            assert [ours[our_name][key] for key in ("correct", "predicted", "gold")] == [
+                found.correct,
+                found.actual,
+                found.possible,
+            ]
 
 
 def test_each_kind_of_mistake():
     gold = [Span(0, 1, "A"), Span(1, 2, "A"), Span(2, 4, "B"), Span(5, 6, "B")]
     predicted = [Span(0, 1, "A"), Span(1, 2, "B"), Span(3, 5, "B"), Span(6, 7, "A")]
-    found = analyse([Sentence(list("abcdefg"), gold, 7)], [predicted], {phrase_checksum("a")})
+    seen = np.array([phrase_checksum("a")])
+    found = scores_of([Sentence(list("abcdefg"), gold, 7)], [predicted], seen)["errors"]
     assert [found[k] for k in ("wrong_type", "wrong_boundary", "missed", "spurious")] == [1] * 4
     assert found["confusion"] == {
         "A": {"A": 1, "B": 1},

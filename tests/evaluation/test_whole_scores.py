@@ -1,15 +1,17 @@
 """A score counts every text, and has one interval wherever it is shown."""
 
+import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from ner_lightning import NerDataModule, load_settings
-from ner_lightning.evaluation.scorecard import as_range
+from ner_lightning.evaluation.score_tables import as_range
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.text.document import Document
-from tests.tiny import SAMPLE, ner, train
+from tests.tiny import SAMPLE, SMALL, assert_refused, ner, train
 
 NAMED = [{"text": f"Kenya won {i}.", "label": [[0, 5, "LOC"]]} for i in range(30)]
 EMPTY = [{"text": f"The minister flew to Japan on day {i}.", "label": []} for i in range(30)]
@@ -54,6 +56,49 @@ def test_a_run_and_its_comparison_show_one_interval(sample_run, tmp_path, senten
     low, high = interval = train(tmp_path / "run", *settings)["dev"]["f1_interval"]
     assert high - low > 0.02
     assert as_range(interval) in ner("compare", "run").stdout
-    if sentences_per_text:  # as in a run of format 2
-        Path("run/predictions/dev-counts.json").unlink()
-        assert as_range(interval) in ner("compare", "run").stdout
+    Path("run/predictions/dev-counts.json").unlink()  # as in a run of format 2
+    assert as_range(interval) in ner("compare", "run").stdout
+
+
+def test_compare_counts_the_nested_gold_of_a_token_file(sample_run, tmp_path):
+    records = [
+        {
+            "tokenized_text": each.tokens,
+            "ner": [[a, b - 1, label] for a, b, label in each.spans]
+            + [[a, a, "PART"] for a, b, _ in each.spans if b - a > 1],
+        }
+        for each in read_corpus(SAMPLE / "dev.conll").sentences
+    ]
+    settings = [f"init_from={sample_run}", f"data.dev={write('dev.jsonl', records)}"]
+    first = train(tmp_path / "runs/a", *settings, "trainer.max_epochs=0")["dev"]
+    second = train(tmp_path / "runs/b", *settings, "trainer.max_epochs=1", "optimizer.lr=0.3")[
+        "dev"
+    ]
+    assert first["types"]["PART"]["gold"] > 20
+    stored = json.loads(Path("runs/a/predictions/dev-counts.json").read_text())
+    for name, counts in zip(stored["types"], stored["counts"][1:], strict=True):
+        assert sum(gold for *_, gold in counts) == first["types"][name]["gold"]
+
+    def difference():
+        assert ner("compare", "runs", "--baseline", "runs/a").returncode == 0
+        rows = csv.DictReader(Path("runs/report/table.csv").read_text().splitlines())
+        return next(float(row["f1_difference"]) for row in rows if row["f1_difference"])
+
+    assert abs(expected := second["f1"] - first["f1"]) > 0.01
+    assert difference() == pytest.approx(expected, abs=1e-6)
+    Path("runs/a/predictions/dev-counts.json").unlink()  # as in a run of format 2
+    assert difference() == pytest.approx(expected, abs=1e-6)
+    Path("runs/b/predictions/dev-counts.json").write_text("[1]")
+    assert_refused(ner("compare", "runs"), "dev-counts.json is damaged")
+
+
+def test_a_teacher_is_scored_whatever_the_case_of_its_types(sample_run, tmp_path):
+    lower = re.sub(
+        r"(?m)(?<=\s[BI]-)\w+$", lambda m: m[0].lower(), (SAMPLE / "dev.conll").read_text()
+    )
+    Path("lower.conll").write_text(lower)
+    Path("more.txt").write_text("The minister flew to Japan.")
+    data = ["data.train=lower.conll", "data.dev=lower.conll", "data.unlabelled=more.txt"]
+    found = train(tmp_path / "run", *data, *SMALL, f"teacher={sample_run}", "trainer.max_epochs=1")
+    own = json.loads((sample_run / "metrics.json").read_text())["dev"]
+    assert found["teacher"]["dev"]["f1"] == own["f1"] > 0.3

@@ -9,7 +9,7 @@ import pytest
 
 from ner_lightning import load_settings
 from ner_lightning.data.splits import load_splits
-from ner_lightning.evaluation.bootstrap import f1_of, interval, resampled_f1
+from ner_lightning.evaluation.significance import f1_of, interval, resampled_f1
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
 
 

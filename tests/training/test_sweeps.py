@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,13 @@ from tests.tiny import SMALL, assert_refused, ner, ner_process, train
 
 def finished(folder="sweep"):
     return {p.parent.name: json.loads(p.read_text()) for p in Path(folder).glob("*/metrics.json")}
+
+
+def assert_compared(result):
+    """The table has a baseline's row, and its rows hold all the finished runs."""
+    rows = re.findall(r"(?m)^\S.*?  +(\d+)  .*(baseline|noise|better|worse)$", result.stdout)
+    assert [verdict for _, verdict in rows].count("baseline") == 1
+    assert sum(int(seeds) for seeds, _ in rows) == len(finished())
 
 
 def test_a_sweep_reads_once_goes_on_after_a_failure_and_compares(tiny, monkeypatch):
@@ -26,7 +34,7 @@ def test_a_sweep_reads_once_goes_on_after_a_failure_and_compares(tiny, monkeypat
     assert sorted(finished()) == ["decoder=crf,seed=1", "decoder=crf,seed=2"]
     assert all(list(Path("sweep", name).glob("events.out.*")) for name in finished())
     assert len(reads) == 2  # the one file, as train and as dev
-    assert "dev F1 against baseline" in result.stdout
+    assert_compared(result)
     assert "Left out sweep/decoder=recurrent,seed=1: failed" in result.stdout
 
 
@@ -60,6 +68,9 @@ def test_recipe(tiny, recipe, jobs):
     assert result.returncode == 0, result.stderr
     with Path("sweep/report/table.csv").open() as table:
         assert len(list(csv.reader(table))) - 1 == len(finished()) == jobs
+    table = result.stdout[result.stdout.rindex("\nsettings ") :]
+    assert max(map(len, table.splitlines())) <= 100
+    assert_compared(result)
 
 
 def test_alpha_is_swept_on_a_trained_model(tmp_path):
@@ -91,7 +102,7 @@ def test_sweep_plugin(tiny, overrides):
     )
     assert result.returncode == 0, result.stderr
     assert len(finished()) == 2
-    assert "dev F1 against baseline" in result.stdout
+    assert_compared(result)
 
 
 def test_compare(tmp_path):

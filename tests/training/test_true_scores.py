@@ -74,7 +74,7 @@ def test_the_reported_f1_is_that_of_ner_tag(tmp_path, form):
         json.loads(ner("evaluate", "run", "dev.json", "--json").stdout)["f1"]
         == metrics["test"]["f1"]
     )
-    assert "baseline" in ner("compare", "run").stdout
+    assert f"{100 * metrics['dev']['f1']:.2f}" in ner("compare", "run").stdout.splitlines()[1]
 
 
 def test_a_character_model_tags_raw_text_and_given_words(tmp_path):

@@ -52,7 +52,7 @@ def score_rows(title: str, named: Sequence[tuple[str, Mapping[str, Any]]]) -> Ro
     ]
 
 
-def as_report(scores: Mapping[str, Any], worst: int) -> str:
+def as_report(scores: Mapping[str, Any]) -> str:
     lines = [
         f"{scores['tokens']:,} tokens, accuracy {100 * scores['accuracy']:.2f}; "
         f"F1 {100 * scores['f1']:.2f}"
@@ -61,7 +61,7 @@ def as_report(scores: Mapping[str, Any], worst: int) -> str:
         lines[0] += f"; calibration error {scores['calibration_error']:.3f}"
     for title, rows in tables(scores).items():
         lines += ["", title, as_text(rows)]
-    for number, sentence in enumerate(scores["errors"]["worst"][:worst]):
+    for number, sentence in enumerate(scores["errors"]["worst"]):
         lines += [] if number else ["", "Worst sentences"]
         lines.append(f"line {sentence['line']}, {sentence['mistakes']} mistake(s)")
         lines += [marked(side, sentence["tokens"], sentence[side]) for side in SIDES]
