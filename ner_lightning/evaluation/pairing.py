@@ -185,9 +185,8 @@ class _WholeText:
                 problem = f"{shorter.corpus.source} ends before {text}"
                 return bad_line(longer.corpus.source, line, problem, remedy)
         (gold_line, gold_text), (line, text) = self._around(at), other._around(number)
-        problem = (
-            f"the text {text} differs from {gold_text} in {self.corpus.source}, line {gold_line}"
-        )
+        problem = f"the text {text} differs from {gold_text} in {self.corpus.source}"
+        problem += f", line {gold_line}"
         return bad_line(other.corpus.source, line, problem, remedy)
 
     def _around(self, number: int) -> tuple[int, str]:

@@ -70,7 +70,8 @@ def test_the_predictions_of_raw_texts_give_their_scores(tagger):
     corpus = read_corpus(write_records("gold.jsonl", {"text": text, "label": spans}))
     result = Evaluation.run(tagger, corpus)
     found, expected = scores(write_records("dev.jsonl", *result.text_records())), result.scores()
-    assert found["gold"] == 4 and found["correct"] > 0
+    assert found["gold"] == 4
+    assert found["correct"] > 0
     for key in expected.keys() - {"errors", "calibration_error"}:
         assert found[key] == expected[key]
 
