@@ -31,7 +31,7 @@ def sum_by_unit(counts: Array, sentences: Sequence[Sentence], gold: Corpus) -> A
     starts = np.cumsum([0, *_lengths(sentences)])[:-1]
     units = np.searchsorted(np.cumsum(sizes)[:-1], starts, side="right")
     summed = np.zeros((len(counts), len(sizes), 3), counts.dtype)
-    np.add.at(summed, (slice(None), units), counts)
+    np.add.at(summed.swapaxes(0, 1), units, counts.swapaxes(0, 1))
     return summed
 
 
