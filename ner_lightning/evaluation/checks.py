@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from itertools import combinations
 from typing import Any
 
 from ner_lightning.text.corpus import Corpus
@@ -92,17 +91,16 @@ def list_counts(counts: Mapping[str, int], most: int = _SHOWN) -> str:
 def findings_that_affect_scores(splits: Mapping[str, Corpus], types: Collection[str]) -> list[str]:
     """`splits` starts with the training split; `types` are those that the model will know."""
     findings = []
-    if rare := rare_types(next(iter(splits.values()))):
+    (first, train), *held_out = splits.items()
+    if rare := rare_types(train):
         findings.append(f"Types with under {RARE} training examples: {list_counts(rare)}.")
     for name, corpus in splits.items():
-        if missing := missing_types(corpus, types):
+        if missing := list_counts(missing_types(corpus, types)):
+            findings.append(f"Types in {name} that training lacks, each a miss: {missing}.")
+    for name, corpus in held_out:
+        if shared := shared_sentences(train, corpus):
             findings.append(
-                f"Types in {name} that training lacks, each a miss: {list_counts(missing)}."
-            )
-    for (name, first), (later, second) in combinations(splits.items(), 2):
-        if name == next(iter(splits)) and (shared := shared_sentences(first, second)):
-            findings.append(
-                f"{shared:,} of {len(second.sentences):,} sentences of {later} also occur in "
-                f"{name}, which flatters its scores."
+                f"{shared:,} of {len(corpus.sentences):,} sentences of {name} also occur in "
+                f"{first}, which flatters its scores."
             )
     return findings

@@ -60,14 +60,11 @@ class Evaluation:
         """Tag the corpus as a user would. `types` renames the predictions, which then take the
         corpus's letter case."""
         spelling = TypeMap({name.casefold(): name for name in corpus.type_counts})
-        new_names = {name: spelling((types or TypeMap())(name)) for name in recognizer.types}
-        rename = TypeMap({old.casefold(): new for old, new in new_names.items()}).entities
         documents, predicted, confidences = [], [], []
         found = recognizer.annotate(corpus.documents)
         for document, entities in zip(corpus.documents, found, strict=True):
-            if any(new_names.get(each.label) != each.label for each in entities):
-                entities = rename(entities)
-            entities = sorted(entities, key=lambda each: (each.start, each.end))
+            entities = spelling.entities(types.entities(entities) if types else entities)
+            entities.sort(key=lambda each: (each.start, each.end))
             aligned, spans = document.beside(entities, recognizer.splitter)
             documents.append(aligned)
             predicted += spans

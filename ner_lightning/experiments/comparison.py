@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ner_lightning.errors import NerError
+from ner_lightning.evaluation.evaluation import UnitCounts
 from ner_lightning.evaluation.plots import Points
 from ner_lightning.evaluation.score_tables import as_range
 from ner_lightning.evaluation.significance import (
@@ -18,7 +19,6 @@ from ner_lightning.evaluation.significance import (
     resampled_f1,
 )
 from ner_lightning.experiments.groups import Group, differing, group_runs
-from ner_lightning.experiments.trials import stored_counts
 from ner_lightning.features.arrays import Array
 from ner_lightning.storage.run import RunFolder
 
@@ -46,21 +46,16 @@ class Comparison:
             raise NerError("; ".join(["no finished runs to compare", *left_out]))
         left_out += surplus
         trials = (trial for group in groups for trial in group.trials.values())
-        by_data = {trial.dev_data: next(iter(trial.runs.values())) for trial in trials}
+        by_data = {trial.dev.data: next(iter(trial.runs.values())) for trial in trials}
         if len(by_data) > 1:
             first, second, *_ = by_data.values()
-            raise NerError(
-                f"{first.shown} and {second.shown} were scored on different dev data, so they "
-                "cannot be paired; name only runs that share their dev data"
-            )
+            problem = f"{first.shown} and {second.shown} were scored on different dev data"
+            raise NerError(problem, "name only runs that share theirs, so that they can be paired")
         groups.sort(key=lambda group: -group.values("dev", "f1").mean())
         chosen = groups[0] if baseline is None else _find(groups, baseline)
-        counts = {group.name: _dev_counts(group) for group in groups}
-        differences = {
-            name: paired_difference(own, counts[chosen.name])
-            for name, own in counts.items()
-            if name != chosen.name
-        }
+        counts = {each.name: _by_seed(each.counts("dev")) for each in groups}
+        base = counts.pop(chosen.name)
+        differences = {name: paired_difference(own, base) for name, own in counts.items()}
         return cls(groups, chosen, differences, left_out)
 
     def table(self) -> list[list[str]]:
@@ -78,7 +73,7 @@ class Comparison:
                     group.name,
                     str(len(group.trials)),
                     *(_spread(100 * group.values(*keys)) for keys in scores),
-                    *(as_range(_interval(group, split)) for split in intervals),
+                    *(as_range(_interval(group.counts(split))) for split in intervals),
                     f"{group.values('parameters').mean():,.0f}",
                     f"{group.values('training_seconds').mean():,.0f} s",
                     str(self.differences.get(group.name, "baseline")),
@@ -141,19 +136,15 @@ class Comparison:
         return sweeps
 
 
-def _dev_counts(group: Group) -> Array:
-    """(seeds, units, 3)"""
-    return np.stack([trial.dev_counts for trial in group.trials.values()])
+def _by_seed(runs: Sequence[UnitCounts]) -> Array:
+    """(seeds, units, 3) of all types together."""
+    return np.stack([each.counts[0] for each in runs])
 
 
-def _interval(group: Group, split: str) -> list[float] | None:
-    """Of the mean F1 of the group's runs, over the choice of sentences."""
-    if split == "dev":
-        return interval(resampled_f1(_dev_counts(group)).mean(1))
-    runs = [stored_counts(run, split) for run in group.runs if split in run.metrics]
-    if len({each.data for each in runs}) != 1:
-        return None
-    return interval(resampled_f1(np.stack([each.counts[0] for each in runs])).mean(1))
+def _interval(runs: Sequence[UnitCounts]) -> list[float] | None:
+    """Of their mean F1, over the choice of sentences."""
+    same_data = len({each.data for each in runs}) == 1
+    return interval(resampled_f1(_by_seed(runs)).mean(1)) if same_data else None
 
 
 def _spread(values: np.ndarray) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ner_lightning.experiments.trials import Trial
+from ner_lightning.evaluation.evaluation import UnitCounts
+from ner_lightning.experiments.trials import Trial, stored_counts
 from ner_lightning.features.arrays import Array
 from ner_lightning.settings.parsing import flatten
 from ner_lightning.storage.run import RunFolder
@@ -36,6 +37,12 @@ class Group:
     @property
     def runs(self) -> list[RunFolder]:
         return [run for trial in self.trials.values() for run in trial.runs.values()]
+
+    def counts(self, split: str) -> list[UnitCounts]:
+        """For each seed; but every fold has the whole test split, so there for each run."""
+        if split == "dev":
+            return [trial.dev for trial in self.trials.values()]
+        return [stored_counts(run, split) for run in self.runs if split in run.metrics]
 
     def values(self, *keys: str) -> Array:
         """One entry of metrics.json for each seed that has it."""

@@ -12,7 +12,6 @@ from ner_lightning.evaluation.counts import entity_scores
 from ner_lightning.evaluation.evaluation import Evaluation, UnitCounts
 from ner_lightning.evaluation.pairing import pair
 from ner_lightning.evaluation.prediction_files import read_both
-from ner_lightning.features.arrays import Array
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.storage.run import RunFolder
 
@@ -44,17 +43,11 @@ class Trial:
     runs: dict[int | None, RunFolder]  # by fold
 
     @cached_property
-    def _dev(self) -> list[UnitCounts]:
-        return [stored_counts(self.runs[fold], "dev") for fold in sorted(self.runs, key=str)]
-
-    @property
-    def dev_data(self) -> str:
-        return " ".join(fold.data for fold in self._dev)
-
-    @property
-    def dev_counts(self) -> Array:
-        """(units, 3) the folds' units, one after the other."""
-        return np.concatenate([fold.counts[0] for fold in self._dev])
+    def dev(self) -> UnitCounts:
+        """Of all types together, with the folds' units one after the other."""
+        folds = [stored_counts(self.runs[fold], "dev") for fold in sorted(self.runs, key=str)]
+        counts = np.concatenate([fold.counts[:1] for fold in folds], axis=1)
+        return UnitCounts(" ".join(fold.data for fold in folds), [], counts)
 
     def value(self, *keys: str) -> float | None:
         """An entry of metrics.json. Dev scores pool the folds' counts; others are their mean."""

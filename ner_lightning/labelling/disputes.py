@@ -6,6 +6,7 @@ in confident learning, a tag's probability is judged against the others of its c
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from ner_lightning.features.arrays import Array
 from ner_lightning.recognizers.base import Marginals, Recognizer, tokens_within
 from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.display import stretches
 from ner_lightning.text.document import Sentence
 from ner_lightning.text.spans import Span, outermost
 
@@ -41,8 +43,10 @@ def find_disputes(recognizer: Recognizer, corpus: Corpus) -> Iterator[Dispute]:
             document.sentences, document.offsets, found, strict=True
         ):
             gold = set(sentence.spans if nests else outermost(sentence.spans))
-            for spans in _overlapping_groups(sorted(gold.symmetric_difference(predicted))):
-                start, end = spans[0].start, max(span.end for span in spans)
+            disputed = sorted(gold.symmetric_difference(predicted))
+            for place, _ in filter(itemgetter(1), stretches(range(len(at)), disputed)):
+                start, end = place.start, place.stop
+                spans = [span for span in disputed if span.start in place]
                 # Some disagreements say nothing of the gold: it is partial there, or the model
                 # has no way to give it, since it is nested or ends inside a token.
                 own = [span for span in sentence.spans if start <= span.start < end]
@@ -67,15 +71,3 @@ def _ranks(believed: Sequence[Marginals]) -> list[Array]:
         own = certainty[members]
         ranks[members] = np.sort(own).searchsorted(own) / max(len(own), 1)
     return np.split(ranks, np.cumsum(list(map(len, in_entity)))[:-1])
-
-
-def _overlapping_groups(spans: Sequence[Span]) -> list[list[Span]]:
-    """`spans` are in order."""
-    groups: list[list[Span]] = []
-    reached = 0
-    for span in spans:
-        if span.start >= reached:
-            groups.append([])
-        groups[-1].append(span)
-        reached = max(reached, span.end)
-    return groups

@@ -74,7 +74,8 @@ def test_the_reported_f1_is_that_of_ner_tag(tmp_path, form):
         json.loads(ner("evaluate", "run", "dev.json", "--json").stdout)["f1"]
         == metrics["test"]["f1"]
     )
-    assert f"{100 * metrics['dev']['f1']:.2f}" in ner("compare", "run").stdout.splitlines()[1]
+    stored = json.loads(Path("run/predictions/dev-counts.json").read_text())["counts"][0]
+    assert [sum(column) for column in zip(*stored, strict=True)][::2] == [55, 80]
 
 
 def test_a_character_model_tags_raw_text_and_given_words(tmp_path):
