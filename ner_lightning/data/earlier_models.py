@@ -1,7 +1,7 @@
-"""What the `init_from` model and the teacher have trained on, which a run must not hold out."""
+"""The `init_from` model and the teacher. A run must not hold out what they have trained on."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ner_lightning.data.splits import Splits, load_splits
@@ -18,6 +18,7 @@ from ner_lightning.text.fingerprints import corpus_fingerprints, recognised
 
 @dataclass
 class EarlierModels:
+    models: dict[str | None, SavedModel] = field(default_factory=dict)  # by their path
     fingerprints: set[int] = field(default_factory=set)
     # Models of formats 1 and 2 whose training files are gone or have changed, by their path.
     unrecorded: dict[str, SavedModel] = field(default_factory=dict)
@@ -25,8 +26,8 @@ class EarlierModels:
     @classmethod
     def of(cls, *paths: str | None) -> "EarlierModels":
         earlier = cls()
-        for path in filter(None, paths):
-            model = SavedModel.load(path)
+        for path in dict.fromkeys(filter(None, paths)):
+            model = earlier.models[path] = SavedModel.load(path)
             try:
                 earlier.fingerprints |= _trained_on(model, path)
             except NerError:
@@ -41,21 +42,20 @@ class EarlierModels:
     def splits(self, data: DataSettings, continuing: bool) -> Splits:
         """With a held-out dev split that is new to the models, and notes on the given files."""
         splits = load_splits(data, continuing, self.may_know)
-        notes = list(splits.notes)
         for name, corpus in splits.named().items() if self.fingerprints else ():
             if name != "train" and (known := recognised(corpus, self.fingerprints)):
-                notes.append(
+                splits.notes.append(
                     f"{len(known):,} of {len(corpus.sentences):,} sentences of {name} were trained "
                     "on by the init_from model or the teacher, which flatters its scores."
                 )
         if self.unrecorded:
-            notes.append(
+            splits.notes.append(
                 f"The training sentences of {' and '.join(self.unrecorded)} are not known: an "
                 "older release saved it, and its files are gone or have changed. Only a sentence "
                 "with an entity that is new to it can be held out, and dev and test files "
                 "cannot be checked against it."
             )
-        return replace(splits, notes=notes)
+        return splits
 
 
 def _trained_on(model: SavedModel, path: str, later: Collection[Path] = ()) -> set[int]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import accumulate, chain, groupby, pairwise
 
 from ner_lightning.errors import NerError
+from ner_lightning.settings.data import DataSettings
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Sentence
 from ner_lightning.text.fingerprints import fingerprint
@@ -20,26 +21,22 @@ _EARLIER = "the init_from model or the teacher"
 
 
 def hold_out(
-    corpus: Corpus,
-    fraction: float,
-    where: str,
-    seed: int,
-    version: int = 3,
-    known: Set[int] = frozenset(),
+    corpus: Corpus, data: DataSettings, known: Set[int]
 ) -> tuple[Corpus, Corpus | None, str]:
     """Train and dev parts of one corpus, and a line that says how they were made.
 
     Dev is near the asked size, has entities, and shares no sentence with train, which keeps
     every type. It is whole documents if they allow that. The sentences numbered `known`, which
-    an earlier model has trained on, stay in train. Older runs need their `version` to resume.
+    an earlier model has trained on, stay in train. Older runs resume with their own draw.
     """
-    total = len(corpus.sentences)
+    total, fraction, version = len(corpus.sentences), data.dev_fraction, data.split_version
     if not fraction and version > 1:
         return corpus, None, "Nothing is held out (data.dev_fraction=0)."
     if total < 2:
         raise NerError(
-            f"{corpus.source} is a single sentence, so no dev split can be held out; "
-            "put an empty line between sentences, or set data.dev"
+            "it is a single sentence, so no dev split can be held out",
+            "put an empty line between sentences, or set data.dev",
+            corpus.source,
         )
     wanted = total - min(max(int(total * (1 - fraction)), 1), total - 1)
     keys = _keys(corpus, version)
@@ -52,8 +49,8 @@ def hold_out(
         if corpus.has_documents and (version > 1 or max(map(len, _documents(corpus))) <= total / 2):
             units = {"document": _documents(corpus)} | units
         for unit, groups in units.items():
-            if where == "random":
-                random.Random(seed).shuffle(groups)
+            if data.dev_from == "random":
+                random.Random(data.seed).shuffle(groups)
             if version == 1:
                 return _draw_as_format_1(corpus, groups[::-1], wanted), unit
             if _will_do(corpus, held := _draw(seen, groups[::-1], wanted, keys, barred), wanted):
@@ -70,55 +67,48 @@ def hold_out(
         return corpus, None, f"Nothing is held out: {problem}. For dev scores, set data.dev."
     if not held:
         return corpus, None, "Nothing is held out: training needs every distinct sentence."
-    how = "at the end" if where == "end" else f"drawn with data.seed={seed}"
+    how = "at the end" if data.dev_from == "end" else f"drawn with data.seed={data.seed}"
     note = f"No dev file: held out {len(held):,} of {total:,} sentences as dev, by {unit}, {how}."
     if known:
         note += f" It has none of the {len(known):,} that {_EARLIER} may have trained on."
     apart = version == 1 and unit == "sentence"
     train = select(corpus, set(range(total)) - held, apart)
-    return train, _held_out(select(corpus, held, apart)), note
+    return train, _held_out(corpus, held, apart), note
 
 
-def fold_out(
-    corpus: Corpus,
-    fold: int,
-    folds: int,
-    seed: int,
-    version: int = 3,
-    known: Set[int] = frozenset(),
-) -> tuple[Corpus, Corpus, str]:
+def fold_out(corpus: Corpus, data: DataSettings, known: Set[int]) -> tuple[Corpus, Corpus, str]:
     """Train and dev for one fold of a cross-validation, and a line that says how they were made.
     Each sentence but the `known` is dev in exactly one fold, which never trains on its text."""
+    fold, folds = data.fold or 0, data.folds
     if fold >= folds:
         raise NerError(f"data.fold={fold} is not valid; data.folds={folds} has 0 to {folds - 1}")
-    keys = _keys(corpus, version)
+    keys = _keys(corpus, data.split_version)
     unit, groups = "document", _with_copies_together(_documents(corpus), keys)
     if len(groups) < folds or not corpus.has_documents:
         unit, groups = "sentence", _with_copies_together([[i] for i in range(len(keys))], keys)
     if len(groups) < folds:
-        raise NerError(f"{corpus.source} has too few distinct sentences; lower data.folds")
-    random.Random(seed).shuffle(groups)
+        raise NerError("too few distinct sentences", "lower data.folds", corpus.source)
+    random.Random(data.seed).shuffle(groups)
     members: list[Group] = [[] for _ in range(folds)]
     for group in sorted(groups, key=len, reverse=True):
         min(members, key=len).extend(group)
     held = set(members[fold]) - _with_copies(known, keys)
     if not held:
-        raise NerError(
-            f"{corpus.source}: nothing is left to hold out, since {_EARLIER} may have trained on "
-            f"all of fold {fold}; use a model that has not trained on this file, or add sentences"
-        )
+        problem = f"nothing is left to hold out, since {_EARLIER} may have trained on all of fold"
+        remedy = "use a model that has not trained on this file, or add sentences"
+        raise NerError(f"{problem} {fold}", remedy, corpus.source)
     train = set(range(len(keys))) - _with_copies(held, keys)
     note = f"Fold {fold} of {folds} is dev: {len(held):,} of {len(keys):,} sentences, by {unit}."
     if repeats := len(keys) - len(held) - len(train):
         note += f" Training leaves out {repeats:,} copies of them."
     if moved := len(members[fold]) - len(held):
         note += f" Dev leaves out {moved:,} more, which {_EARLIER} may have trained on."
-    return select(corpus, train), _held_out(select(corpus, held)), note
+    return select(corpus, train), _held_out(corpus, held), note
 
 
-def key_of_version_2(tokens: Iterable[str]) -> str:
-    """What took the fingerprint's place up to `data.split_version=2`."""
-    return "".join("".join(tokens).split()).casefold()
+def copy_key(tokens: Iterable[str], version: int) -> Hashable:
+    """Something that a sentence's copies share, by the rules of a `data.split_version`."""
+    return fingerprint(tokens) if version > 2 else "".join("".join(tokens).split()).casefold()
 
 
 def _flat(sentence: Sentence) -> Sentence:
@@ -126,9 +116,7 @@ def _flat(sentence: Sentence) -> Sentence:
 
 
 def _keys(corpus: Corpus, version: int) -> list[Hashable]:
-    """For each sentence, something that its copies share."""
-    key = fingerprint if version > 2 else key_of_version_2
-    return [key(sentence.tokens) for sentence in corpus.sentences]
+    return [copy_key(sentence.tokens, version) for sentence in corpus.sentences]
 
 
 def _with_copies(numbers: Set[int], keys: list[Hashable]) -> set[int]:
@@ -141,17 +129,13 @@ def _will_do(corpus: Corpus, held: Set[int], wanted: int) -> bool:
     return has_entities and abs(len(held) - wanted) <= _TOLERANCE * wanted
 
 
-def _held_out(part: Corpus) -> Corpus:
-    """Without the file's remarks, which train has."""
-    return Corpus(f"{part.source} (held out)", part.documents, part.format, part.scheme)
+def _held_out(corpus: Corpus, held: Set[int], apart: bool = False) -> Corpus:
+    return replace(select(corpus, held, apart), source=f"{corpus.source} (held out)")
 
 
 def _documents(corpus: Corpus) -> list[Group]:
-    documents, first = [], 0
-    for document in corpus.documents:
-        documents.append(list(range(first, first + len(document.sentences))))
-        first += len(document.sentences)
-    return documents
+    starts = accumulate((len(each.sentences) for each in corpus.documents), initial=0)
+    return [list(range(first, after)) for first, after in pairwise(starts)]
 
 
 def _draw(

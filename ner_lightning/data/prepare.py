@@ -37,21 +37,29 @@ def prepare(
     teacher: Recognizer | None = None,
 ) -> Prepared:
     """A resumed run gives its `splitter`, and a run that shares its `splits` gives those."""
-    earlier = EarlierModels.of(settings.init_from, settings.teacher)
-    splits = splits or earlier.splits(settings.data, continuing=bool(settings.init_from))
-    source = SavedModel.load(settings.init_from) if settings.init_from else None
-    teacher = Tagger.load(settings.teacher) if settings.teacher else teacher
-    if bool(teacher) != bool(settings.data.unlabelled):
-        raise NerError("a teacher labels data.unlabelled; give both teacher and that text")
+    earlier = EarlierModels.of(settings.init_from, settings.teacher)  # none, in a plain run
+    source, teacher = earlier.models.get(settings.init_from), _teacher(settings, earlier, teacher)
+    # 1. Read train, dev and test.
+    splits = splits or earlier.splits(settings.data, continuing=bool(source))
     if source:
         splits = _continued_splits(settings, splits, source)
+    # 2. Learn to split raw text into tokens like those of train.
     splitter = splitter or _learn_splitter(settings, splits.train, source)
+    # 3. Put train into those tokens, and add any sentences that the settings ask for.
     train = _training_corpus(settings, splits, splitter, source, teacher)
-    # The file's own sentences too, since the splitter may have found others.
     trained_on = earlier.fingerprints | corpus_fingerprints(train)
-    if splits.train.is_raw:
+    if splits.train.is_raw:  # the file's own sentences too, since the splitter may find others
         trained_on |= corpus_fingerprints(splits.train)
     return Prepared(splits, splitter, train, trained_on, source, teacher)
+
+
+def _teacher(
+    settings: Settings, earlier: EarlierModels, given: Recognizer | None
+) -> Recognizer | None:
+    teacher = Tagger(earlier.models[settings.teacher]) if settings.teacher else given
+    if bool(teacher) != bool(settings.data.unlabelled):
+        raise NerError("a teacher labels data.unlabelled", "give both teacher and that text")
+    return teacher
 
 
 def _learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:
@@ -73,8 +81,8 @@ def _training_corpus(
 ) -> Corpus:
     def in_own_tokens(corpus: Corpus) -> Corpus:
         # A continued model goes on practising its old types, on its own predictions.
-        if source and (kept := kept_types(settings, splits, source)):
-            corpus = with_predictions(corpus, Tagger(source), kept)
+        if source and splits.kept_types:
+            corpus = with_predictions(corpus, Tagger(source), splits.kept_types)
         return corpus.map_documents(lambda each: each.split(splitter, help_gold=True))
 
     gold = in_own_tokens(splits.train)
@@ -91,18 +99,12 @@ def _training_corpus(
     return replace(gold, documents=documents)
 
 
-def kept_types(settings: Settings, splits: Splits, source: SavedModel | None) -> list[str]:
-    """The types of the `init_from` model that the new data never labels."""
-    if source is None or not settings.keep_types:
-        return []
-    return [name for name in source.types if name not in splits.train.type_counts]
-
-
 def _continued_splits(settings: Settings, splits: Splits, source: SavedModel) -> Splits:
     """The splits with the trained model's spelling of the types. Scores leave out a kept type
     that their split does not label, since every such entity would count as a mistake."""
     named: Any = {name: each.spelled_like(source.types) for name, each in splits.named().items()}
-    kept, notes = kept_types(settings, replace(splits, **named), source), list(splits.notes)
+    labelled, notes = named["train"].type_counts, list(splits.notes)
+    kept = [name for name in source.types if settings.keep_types and name not in labelled]
     if kept:
         notes.append(
             f"The new data never labels {', '.join(kept)}: the model keeps them, and scores leave "
@@ -110,4 +112,4 @@ def _continued_splits(settings: Settings, splits: Splits, source: SavedModel) ->
         )
     for name in named.keys() - {"train"}:
         named[name] = named[name].not_labelling(set(kept) - named[name].type_counts.keys())
-    return replace(splits, **named, notes=notes)
+    return replace(splits, **named, notes=notes, kept_types=kept)

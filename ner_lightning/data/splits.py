@@ -1,7 +1,7 @@
 """From the `data` settings to train, dev and test corpora."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -29,6 +29,8 @@ class Splits:
     dev: Corpus | None
     test: Corpus | None
     notes: list[str]
+    kept_types: Sequence[str] = ()  # of the `init_from` model, which the new data never labels
+    printed: set[str] = field(default_factory=set)  # notes that a run with these splits has shown
 
     def named(self) -> dict[str, Corpus]:
         return {name: corpus for name in SPLITS if (corpus := getattr(self, name))}
@@ -59,31 +61,27 @@ def load_splits(
     `already_trained` gives the numbers of the sentences that must not be held out."""
     paths, options = find_files(data), read_options(data, training=True)
     files = data.train_files or [TrainFile(str(paths["train"]), None)]
-    train, notes = _joined([require_tags(read_once(Path(f.path), options)) for f in files], files)
+    parts = [require_tags(read_once(Path(file.path), options)) for file in files]
     dev, test = (
         read_once(paths[name], read_options(data)) if name in paths else None for name in SPLITS[1:]
     )
+    train, notes = _joined(parts, files), _remarks(filter(None, [*parts, dev, test]))
     _require_both_kinds_of_token(train, continuing)
     if paths["train"].parent == bundled("data/sample"):
         notes.append(
             "This run trains on the bundled sample, which is too small for its scores to mean "
             "much. For real data: data.train=FILE, or data=conll2003 data.dir=DIR"
         )
-    version, holds_out = data.split_version, data.fold is not None or dev is None
-    known = already_trained(train) if holds_out and version > 2 else set()
-    if data.fold is not None:
-        notes += [f"{dev.source} is not used, since a fold takes its place."] if dev else []
-        train, dev, note = fold_out(train, data.fold, data.folds, data.seed, version, known)
-        notes.append(note)
-    elif dev is None:
-        train, dev, note = hold_out(
-            train, data.dev_fraction, data.dev_from, data.seed, version, known
-        )
+    if data.fold is not None and dev:
+        notes.append(f"{dev.source} is not used, since a fold takes its place.")
+    if data.fold is not None or dev is None:
+        known = already_trained(train) if data.split_version > 2 else set()
+        train, dev, note = (hold_out if data.fold is None else fold_out)(train, data, known)
         notes.append(note)
     if data.limit is not None and data.limit < len(train.sentences):
         train = select(train, range(data.limit))
         if not train.type_counts:
-            raise NerError(f"{train.source}: no entities within data.limit; raise it")
+            raise NerError("no entities within data.limit", "raise it", train.source)
         notes.append(f"Training on the first {data.limit:,} sentences only (data.limit).")
     if dev is not None:
         dev = require_tags(dev).spelled_like(train.type_counts)
@@ -98,8 +96,17 @@ def load_splits(
     return Splits(train, dev, test, notes)
 
 
-def _joined(corpora: list[Corpus], files: list[TrainFile]) -> tuple[Corpus, list[str]]:
-    """The training files as one corpus, and the remarks on each if there are several."""
+def _remarks(corpora: Iterable[Corpus]) -> list[str]:
+    """Each once, after the names of the files of which it is true."""
+    files: dict[str, dict[str, None]] = {}
+    for corpus in corpora:
+        for remark in corpus.remarks():
+            files.setdefault(remark.removeprefix(f"{corpus.source}: "), {})[corpus.source] = None
+    return [f"{', '.join(names)}: {remark}" for remark, names in files.items()]
+
+
+def _joined(corpora: list[Corpus], files: list[TrainFile]) -> Corpus:
+    """The training files as one corpus."""
     types: dict[str, None] = {}
     for number, corpus in enumerate(corpora):
         corpora[number] = corpus.spelled_like(types)
@@ -114,8 +121,7 @@ def _joined(corpora: list[Corpus], files: list[TrainFile]) -> tuple[Corpus, list
         others = (name for name in types if name.casefold() not in declared)
         corpora[number] = corpora[number].not_labelling(others)
     if len(corpora) == 1:
-        return corpora[0], []
-    remarks = [remark for corpus in corpora for remark in corpus.remarks()]
+        return corpora[0]
     documents = [document for corpus in corpora for document in corpus.documents]
     if any(corpus.is_raw for corpus in corpora):  # then one splitter must serve them all
         split = Splitter().offsets
@@ -125,12 +131,12 @@ def _joined(corpora: list[Corpus], files: list[TrainFile]) -> tuple[Corpus, list
             if d.text.strip()
         ]
     source = " + ".join(corpus.source for corpus in corpora)
-    return Corpus(source, documents, corpora[0].format, corpora[0].scheme), remarks
+    return Corpus(source, documents, corpora[0].format, corpora[0].scheme)
 
 
 def _require_both_kinds_of_token(train: Corpus, continuing: bool) -> None:
     if not train.type_counts:
-        raise NerError(f"{train.source}: no entities to learn from; check data.tag_column")
+        raise NerError("no entities to learn from", "check data.tag_column", train.source)
     if continuing and any(each.unknowns for each in train.sentences):
         return
     marked = (
@@ -139,8 +145,9 @@ def _require_both_kinds_of_token(train: Corpus, continuing: bool) -> None:
     )
     if not any(map(gaps, marked, (len(each.tokens) for each in train.sentences))):
         raise NerError(
-            f"{train.source}: no token has the tag O, so a tagger would take every word for an "
-            "entity; give whole sentences with O outside the entities, or check data.tag_column"
+            "no token has the tag O, so a tagger would take every word for an entity",
+            "give whole sentences with O outside the entities, or check data.tag_column",
+            train.source,
         )
 
 

@@ -1,11 +1,12 @@
 """Labels that come from a model: a teacher's on unlabelled text, or a continued model's own."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ner_lightning.data.holdout import key_of_version_2, select
+from ner_lightning.data.holdout import copy_key, select
 from ner_lightning.data.overlap import overlapping
 from ner_lightning.data.splits import Splits
 from ner_lightning.data.unlabelled import read_unlabelled
@@ -14,7 +15,6 @@ from ner_lightning.recognizers.base import Recognizer
 from ner_lightning.settings.data import DataSettings
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
-from ner_lightning.text.fingerprints import fingerprint
 from ner_lightning.text.spans import Span
 from ner_lightning.text.splitter import Splitter
 
@@ -67,7 +67,7 @@ def taught_corpus(
 
 def _leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
     """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
-    key = fingerprint if version > 2 else key_of_version_2
+    key = partial(copy_key, version=version)
     labelled, held_out = [], []
     for name, corpus in splits.named().items():
         sentences = [" ".join(sentence.tokens) for sentence in corpus.sentences]

@@ -39,7 +39,9 @@ def train(
     # Libraries add warning filters as they are imported.
     with warnings.catch_warnings(), needs_full_install("training"):
         from ner_lightning.experiments import folders, jobs
-        from ner_lightning.experiments.composition import as_overrides, compose
+        from ner_lightning.experiments.advice import suggest_pretrained
+        from ner_lightning.experiments.composition import compose
+        from ner_lightning.experiments.overrides import as_overrides
         from ner_lightning.experiments.run import Run
 
         splits = {"train": train, "dev": dev, "test": test}
@@ -60,17 +62,17 @@ def train(
         else:
             folder = Path(path).expanduser()
         exact = path is not None
-        return Run(
-            jobs.single_run(config, typed, folder.absolute(), exact, callbacks, records).path
-        )
+        run = jobs.single_run(config, typed, folder.absolute(), exact, callbacks, records)
+        suggest_pretrained(run, "ner_lightning.train({!r})".format)
+        return Run(run.path)
 
 
 def load_settings(overrides: Overrides = ()) -> "Settings":
     """The complete settings that these overrides give, for a Trainer of your own."""
     with needs_full_install("training"):
         from ner_lightning.experiments.completion import complete
-        from ner_lightning.experiments.composition import as_overrides, compose
-        from ner_lightning.experiments.overrides import typed_keys
+        from ner_lightning.experiments.composition import compose
+        from ner_lightning.experiments.overrides import as_overrides, typed_keys
 
     typed = as_overrides(overrides)
     return complete(compose(typed), typed_keys(typed))

@@ -7,29 +7,21 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from ner_lightning.bundled import bundled
 from ner_lightning.errors import NerError, describe
-from ner_lightning.experiments import schemas
-from ner_lightning.experiments.completion import Config
-from ner_lightning.experiments.folders import (
-    find_runs,
-    folder_name,
-    remove_if_empty,
-    resume_argument,
-    run_name,
-)
+from ner_lightning.experiments.advice import suggest_pretrained
+from ner_lightning.experiments.composition import as_config, composing
+from ner_lightning.experiments.folders import find_runs, folder_name, remove_if_empty, run_name
 from ner_lightning.experiments.jobs import Stopped, single_run, sweep_job
-from ner_lightning.experiments.overrides import explain, for_hydra
+from ner_lightning.experiments.overrides import for_hydra
 
 _SEPARATOR = "\x1f"  # between the overrides in Hydra's override_dirname; no value holds it
 
@@ -50,7 +42,6 @@ def _job_name(varied: str) -> str:
 def launch(arguments: Sequence[str]) -> None:
     OmegaConf.register_new_resolver("run_name", run_name, replace=True)
     OmegaConf.register_new_resolver("job_name", _job_name, replace=True)
-    schemas.register()
     SweepFolder.path = None
     command_line = sys.argv
 
@@ -63,9 +54,8 @@ def launch(arguments: Sequence[str]) -> None:
     sys.argv = [command_line[0], *for_hydra(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        job()
-    except (HydraException, OmegaConfBaseException) as error:
-        raise explain(error) from error
+        with composing():
+            job()
     except KeyboardInterrupt:
         if SweepFolder.path:
             folder = shlex.quote(f"hydra.sweep.dir={SweepFolder.path}")
@@ -81,7 +71,7 @@ def _run_job(composed: DictConfig) -> float:
     """Returns dev F1, which is what a sweeper optimises; a job without one scores 0."""
     job = HydraConfig.get()
     path, overrides = Path(job.runtime.output_dir), list(job.overrides.task)
-    config = cast(Config, OmegaConf.to_container(composed, resolve=True))
+    config = as_config(composed)
     on_main_thread = threading.current_thread() is threading.main_thread()
     if on_main_thread and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as on Ctrl-C
@@ -91,18 +81,24 @@ def _run_job(composed: DictConfig) -> float:
         else:
             exact = any(each.startswith("hydra.run.dir=") for each in job.overrides.hydra)
             run = single_run(config, overrides, path, exact)
+            suggest_pretrained(run, _command)
     except (NerError, OSError) as error:
         sys.exit(f"error: {describe(error)}")  # Hydra would add lines of its own to an exception
     except Stopped as stop:
         if stop.writes:
             best = f"The best model so far is in {stop.run.shown}. " * stop.run.model.exists()
-            command = "python train.py" if sys.argv[0].endswith("train.py") else "ner train"
-            message = f"Stopped. {best}To continue: {command} {resume_argument(stop.run)}"
+            message = f"Stopped. {best}To continue: {_command([f'resume={stop.run.shown}'])}"
             print(f"\n{message}", file=sys.stderr)
         raise KeyboardInterrupt from None
     finally:
         remove_if_empty(path)  # Hydra makes it before it is known to be wanted
     return float(run.metrics.get("dev", {}).get("f1", 0)) if run.finished else 0.0
+
+
+def _command(overrides: list[str]) -> str:
+    """For the user to paste, with the program that the user ran."""
+    script = ["python", sys.argv[0]] if sys.argv[0].endswith("train.py") else ["ner", "train"]
+    return shlex.join([*script, *overrides])
 
 
 def _close_sweep(folder: Path) -> None:

@@ -21,15 +21,8 @@ from ner_lightning.settings.parsing import as_plain
 from ner_lightning.storage.run import RunFolder
 
 _LONGEST_NAME = 100
-_UNNAMED = (
-    "model",
-    "data",
-    "resume",
-    "teacher",
-    "trainer.",
-    "data.",
-    "vectors.",
-)  # left out of run names
+# The beginnings of settings that a run's name leaves out.
+_UNNAMED = ("model", "data", "resume", "teacher", "trainer.", "vectors.")
 
 
 def find_runs(folders: Iterable[str | Path]) -> list[RunFolder]:
@@ -75,13 +68,14 @@ def record_settings(run: RunFolder, settings: object, overrides: Sequence[str]) 
 
 
 @contextlib.contextmanager
-def locked(run: RunFolder) -> Iterator[None]:
+def training_in(run: RunFolder) -> Iterator[None]:
     """Keep other processes out. The system lets go of the lock if this one is killed."""
     try:
         lock = filelock.FileLock(run.config_file.with_name("lock")).acquire(blocking=False)
     except filelock.Timeout:
         raise NerError(f"{run.path} is being trained by another process; wait for it") from None
     with lock:
+        run.failure_file.unlink(missing_ok=True)
         yield
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ner_lightning.evaluation.evaluation import UnitCounts
+from ner_lightning.experiments.overrides import PATHS
 from ner_lightning.experiments.trials import Trial, stored_counts
 from ner_lightning.features.arrays import Array
 from ner_lightning.settings.parsing import flatten
@@ -25,7 +26,6 @@ _IGNORED = (
     "data.test",
     "data.dir",
 )
-_PATHS = ("data.train", "data.gazetteer", "data.unlabelled", "teacher", "vectors.path", "init_from")
 
 
 @dataclass
@@ -130,4 +130,4 @@ def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
 def label(settings: Mapping[str, Any], keys: Sequence[str]) -> str:
     values = {key: settings[key] for key in keys if settings.get(key) is not None}
     values |= {k: int(v) for k, v in values.items() if isinstance(v, float) and v.is_integer()}
-    return " ".join(f"{k}={Path(str(v)).name if k in _PATHS else v}" for k, v in values.items())
+    return " ".join(f"{k}={Path(str(v)).name if k in PATHS else v}" for k, v in values.items())

@@ -3,24 +3,20 @@
 import glob
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError, describe
 from ner_lightning.experiments import folders
 from ner_lightning.experiments.completion import Config, absolute, assign, complete
-from ner_lightning.experiments.composition import compose
 from ner_lightning.experiments.overrides import PATHS, typed_keys
 from ner_lightning.settings.parsing import as_plain, flatten, parse
 from ner_lightning.settings.run import Settings
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.cluster import is_first_rank
-
-if TYPE_CHECKING:
-    from ner_lightning.data.splits import Splits
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
 _RESUMABLE = (*PATHS, "threads", "trainer.accelerator", "trainer.enable_progress_bar")
@@ -65,9 +61,10 @@ def single_run(
         return _train(settings, run, callbacks)
     except NerError as error:
         folders.discard_if_unstarted(run)
-        for split in records or ():
-            message = str(error).replace(f"{run.records(split)}, line", f"{split}, record")
-            error.args = (message.replace(str(run.records(split)), split),)
+        for split in records or ():  # the user knows them by their number, not by our file
+            if error.place == str(run.records(split)):
+                error.place = f"{split}, record {error.line}" if error.line else split
+                error.line = 0
         raise
 
 
@@ -133,54 +130,23 @@ def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFol
     return _train(parse(Settings, stored), run, callbacks)
 
 
-def _train(
-    settings: Settings,
-    run: RunFolder,
-    callbacks: Sequence[Any] = (),
-    splits: "Splits | None" = None,
-) -> RunFolder:
+def _train(settings: Settings, run: RunFolder, callbacks: Sequence[Any] = ()) -> RunFolder:
     writes = is_first_rank(settings.trainer.distributed)
     if run.finished:
         if writes:
             print(f"{run.shown} has finished already.")
         return run
     try:
-        from ner_lightning.training.train import train  # seconds; a refusal should not wait
-
-        if not writes:
-            train(settings, run, callbacks)
-            return run
-        with folders.locked(run):
-            run.failure_file.unlink(missing_ok=True)
-            if settings.data.unlabelled and not settings.teacher:
-                teacher, splits = _train_teacher(settings, run)
-                settings = replace(settings, teacher=str(teacher.path))
-            train(settings, run, callbacks, splits)
+        with folders.training_in(run) if writes else nullcontext():
+            _training_function(settings)(settings, run, callbacks)
     except (KeyboardInterrupt, SystemExit):  # Lightning turns both signals into SystemExit
         raise Stopped(run, writes) from None
     return RunFolder(run.path)
 
 
-def _train_teacher(student: Settings, run: RunFolder) -> tuple[RunFolder, "Splits"]:
-    """A `model=pretrained` as a run inside the student's folder, and the splits that both use."""
-    from ner_lightning.data.earlier_models import EarlierModels
-    from ner_lightning.data.unlabelled import read_unlabelled
+def _training_function(settings: Settings) -> Callable[[Settings, RunFolder, Sequence[Any]], None]:
+    # Importing Lightning takes seconds, for which a refusal should not wait.
+    from ner_lightning.experiments.teacher import train_with_teacher
+    from ner_lightning.training.train import train
 
-    if student.trainer.distributed:
-        raise NerError("several devices need a trained teacher; train one, and set teacher=RUN")
-    for file in student.data.unlabelled_files:  # a fault in it should not wait for the teacher
-        read_unlabelled(Path(file), student.data.encoding)
-    splits = EarlierModels.of(student.init_from).splits(student.data, bool(student.init_from))
-    overrides = ["model=pretrained", f"seed={student.seed}"]
-    preset = complete(compose(overrides), ())
-    batches = {"batch_size": preset.data.batch_size, "auto_batch": preset.data.auto_batch}
-    settings = replace(
-        preset,
-        threads=student.threads,
-        data=replace(student.data, unlabelled=None, **batches),  # type: ignore[arg-type]
-        embedder=replace(preset.embedder, transformer=student.teacher_encoder),
-        trainer=replace(preset.trainer, accelerator=student.trainer.accelerator),
-    )
-    teacher = RunFolder(run.teacher)
-    folders.record_settings(teacher, settings, overrides)
-    return _train(settings, teacher, splits=replace(splits, notes=[])), splits
+    return train_with_teacher if settings.data.unlabelled and not settings.teacher else train

@@ -1,16 +1,14 @@
-"""The command line on its way to Hydra, and Hydra's complaints on their way back."""
+"""Overrides from the command line or from Python, written in Hydra's grammar."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from ner_lightning.bundled import bundled
 from ner_lightning.errors import NerError
-from ner_lightning.settings.parsing import unknown_setting
 
 PATHS = (
     "data.train",
@@ -24,11 +22,7 @@ PATHS = (
     "init_from",
     "resume",
 )
-HUB_NAMES = (
-    "embedder.transformer",
-    "embedder.subwords",
-    "teacher_encoder",
-)  # a hub name, or a folder
+HUB_NAMES = ("embedder.transformer", "embedder.subwords", "teacher_encoder")  # or folders
 _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 _TEXTS = ("data.labels", "data.token_column", "data.tag_column", "data.encoding", "vectors.member")
 _LISTS = ("data.train", "data.unlabelled")
@@ -36,7 +30,7 @@ _LISTS = ("data.train", "data.unlabelled")
 _LIST_ITEM = re.compile(
     r"""('[^']*'|"[^"]*")|\s*\b(?:path|types):|[^\[\]{},\s](?:[^\[\]{},]*[^\[\]{},\s])?"""
 )
-_WANTED = {"Integer": "a whole number", "Float": "a number", "bool": "true or false"}
+_KEYWORDS = ("null", "true", "false", "inf", "nan")  # Hydra would not take these for text
 _SWEEP = re.compile(r"[^\[{'\"]*,.*|(range|choice|glob|interval|tag|int|sort|shuffle)\(.*")
 
 
@@ -58,7 +52,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
             values = (
                 value.split(",") if may_list and not Path(value).expanduser().exists() else [value]
             )
-            value, swept = ",".join(quoted_value(name, each) for each in values), len(values) > 1
+            value, swept = ",".join(_quoted(name, each) for each in values), len(values) > 1
         if not swept:
             fixed.append(name)
         overrides.append(f"{'++' if key.startswith('trainer.') else ''}{key}{is_override}{value}")
@@ -66,7 +60,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
         if not flag.startswith("-") and previous in ("", "-m", "--multirun"):
             raise NerError(f"{flag} is not a setting; write key=value, such as data.train={flag}")
     # A sweep's jobs are named by the settings that vary.
-    excluded = ",".join(quoted_value("", name) for name in fixed)
+    excluded = ",".join(_quoted("", name) for name in fixed)
     return [*flags, "--"] * bool(flags) + [
         *overrides,
         f"hydra.job.config.override_dirname.exclude_keys=[{excluded}]",
@@ -75,7 +69,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
 
 def _quoted_item(item: re.Match[str]) -> str:
     is_key = item[0].strip() in ("path:", "types:")
-    return item[0] if item[1] or is_key else quoted_value("", item[0])
+    return item[0] if item[1] or is_key else _quoted("", item[0])
 
 
 def _is_list(value: str) -> bool:
@@ -89,42 +83,39 @@ def _is_hydra_syntax(name: str, value: str) -> bool:
     return quoted or value == "null" or (name in _FOLDERS and "${" in value)
 
 
-def quoted_value(name: str, value: str) -> str:
+def _quoted(name: str, value: str) -> str:
     if name in _FOLDERS:
         value = str(Path(value).expanduser())
     return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
 
 
-def explain(error: HydraException | OmegaConfBaseException) -> NerError:
-    """One line, with the valid choices, for an override that Hydra has refused."""
-    message = str(error).strip().splitlines()[0]
-    if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:
-        group, _, name = error.missing_cfg_file.rpartition("/")
-        extra = " (others need an extra, such as pip install '.[sweeps]')" * ("/" in group)
-        return NerError(
-            f"{group}={name} is not valid; choose from {', '.join(error.options)}{extra}"
-        )
-    if isinstance(error, OverrideParseException):
-        return NerError(f"cannot read {error.override}; write key=value, with odd values in quotes")
-    if "Ambiguous value" in message:
-        return NerError(f"{message}; add -m to sweep over several values")
-    cause = error.__cause__
-    if isinstance(cause, OmegaConfBaseException) and "Could not override" in message:
-        group, _, name = str(cause.full_key).rpartition(".")
-        valid = list(cause.parent_node or ())
-        if not group:
-            valid += [folder.name for folder in bundled("conf").iterdir() if folder.is_dir()]
-        return unknown_setting(str(cause.full_key), valid)
-    if isinstance(cause, ValidationError):  # against one of the schemas
-        wanted = next(
-            (text for word, text in _WANTED.items() if word in str(cause).splitlines()[0]),
-            "another kind of value",
-        )
-        return NerError(
-            f"{message.removeprefix('Error merging override ')} is not valid; give {wanted}"
-        )
-    return NerError(message)
+def as_overrides(overrides: Mapping[str, Any] | Sequence[str]) -> list[str]:
+    """In Hydra's grammar, as the command line would have passed them on."""
+    if isinstance(overrides, str):
+        raise TypeError("overrides are a mapping, or a list of key=value strings")
+    if isinstance(overrides, Mapping):
+        overrides = [f"{key}={_written(key, value)}" for key, value in overrides.items()]
+    typed = for_hydra(overrides)[:-1]  # the last one only names a sweep's jobs
+    if any(each.lstrip("+").startswith(("-", "hydra.", "hydra/")) for each in typed):
+        raise NerError("train() makes one run, in the folder `path`; for sweeps, use the command")
+    return typed
+
+
+def _written(key: str, value: Any) -> str:
+    if isinstance(value, str | os.PathLike):
+        text = str(value)
+        is_plain = text.isascii() and text.isidentifier() and text.lower() not in _KEYWORDS
+        return text if is_plain else _quoted(key, text)
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{k}:{_written(key, each)}" for k, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(_written(key, each) for each in value) + "]"
+    return "null" if value is None else str(value)
+
+
+def key_of(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0]
 
 
 def typed_keys(overrides: Sequence[str]) -> set[str]:
-    return {override.lstrip("+~").partition("=")[0] for override in overrides}
+    return set(map(key_of, overrides))

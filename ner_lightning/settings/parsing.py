@@ -23,16 +23,16 @@ _OPEN = "options"  # a field of this name collects the keys that the class does 
 def parse(schema: type[T], values: Any, group: str = "") -> T:
     """An instance of the dataclass `schema`. `group` is its place in the config, for messages."""
     if not isinstance(values, Mapping):
-        raise NerError(f"{group}={values} is not valid; it is a group of settings")
+        raise NerError(f"{group}={values} is not valid", "it is a group of settings")
     prefix = f"{group}." if group else ""
-    hints, unread = _hints(schema), dict(values)
+    hints, unread = get_type_hints(schema, include_extras=True), dict(values)
     arguments: dict[str, Any] = {}
     for name, hint in hints.items():
         key = _KEYS.get(name, name)
         if key in unread and name != _OPEN:
             arguments[name] = checked(unread.pop(key), hint, prefix + key)
         elif name != _OPEN:
-            raise NerError(f"{prefix}{key} is missing; give it a value")
+            raise NerError(f"{prefix}{key} is missing", "give it a value")
     if _OPEN in hints:
         arguments[_OPEN] = unread
     elif unread:
@@ -51,9 +51,8 @@ def checked(value: Any, hint: Any, name: str) -> Any:
         return {key: checked(each, inner[1], f"{name}.{key}") for key, each in value.items()}
     rule = _rule(hint)
     if not rule.holds(value):
-        raise NerError(
-            f"{name}={'null' if value is None else value} is not valid; give {rule.wanted}"
-        )
+        shown = "null" if value is None else value
+        raise NerError(f"{name}={shown} is not valid", f"give {rule.wanted}")
     return value
 
 
@@ -77,15 +76,11 @@ def _rule(hint: Any) -> Rule:
     return Rule("any value", lambda value: True)
 
 
-def _hints(schema: type) -> dict[str, Any]:
-    return get_type_hints(schema, include_extras=True)
-
-
 def unknown_setting(name: str, valid: Iterable[str]) -> NerError:
     choices = sorted(set(valid) - {"hydra", "class", "class_name", "name", _OPEN})
     closest_first = difflib.get_close_matches(name.rpartition(".")[2], choices) + choices
     return NerError(
-        f"{name} is not a setting here; choose from {', '.join(dict.fromkeys(closest_first))}"
+        f"{name} is not a setting here", f"choose from {', '.join(dict.fromkeys(closest_first))}"
     )
 
 

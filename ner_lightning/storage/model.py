@@ -164,7 +164,7 @@ class SavedModel:
             lattice = parse(LatticeSettings, manifest["lattice"])
             architecture = parse(Architecture, manifest["architecture"])
         except NerError as error:  # its advice is for someone who has typed a setting
-            raise ValueError(str(error).partition(";")[0]) from error
+            raise ValueError(error.fault) from error
         transitions = None
         if _TRANSITIONS in files:
             transitions = safetensors.numpy.load(files[_TRANSITIONS])["transitions"]

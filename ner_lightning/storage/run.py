@@ -38,9 +38,7 @@ class RunFolder:
 
     @property
     def shown(self) -> str:
-        """The path as a user would type it."""
-        path = self.path.absolute()
-        return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+        return as_typed(self.path)
 
     @property
     def has_begun(self) -> bool:
@@ -94,6 +92,12 @@ class RunFolder:
         if not isinstance(content, expected):
             raise _damaged(path)
         return content
+
+
+def as_typed(path: str | Path) -> str:
+    """A path as a user would type it."""
+    path = Path(path).absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _damaged(path: Path) -> NerError:

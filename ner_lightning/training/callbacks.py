@@ -26,8 +26,8 @@ class SeedEachEpoch(Callback):
 class History(Callback):
     """A record of each epoch, for `metrics.json` and the plots."""
 
-    def __init__(self, data_fingerprint: str, sources: dict[str, str]) -> None:
-        self.data, self.sources = data_fingerprint, sources  # what resuming checks
+    def __init__(self, inputs: dict[str, str]) -> None:
+        self.inputs = inputs  # the fingerprints that resuming checks
         self.epochs: list[dict[str, Any]] = []
         self.stopping = False
         self._dev: dict[str, float] = {}
@@ -37,7 +37,7 @@ class History(Callback):
         checkpoint["callbacks"][self.state_key]["stopping"] = bool(trainer.should_stop)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"data": self.data, "sources": self.sources, "epochs": self.epochs}
+        return {"inputs": self.inputs, "epochs": self.epochs}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.epochs, self.stopping = state_dict["epochs"], state_dict["stopping"]

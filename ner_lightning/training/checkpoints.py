@@ -1,7 +1,6 @@
 """The checkpoint that a stopped run resumes from."""
 
 import io
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,16 @@ from ner_lightning.atomic import write_file
 from ner_lightning.cache import content_key
 from ner_lightning.errors import NerError
 from ner_lightning.features.frozen import FrozenEncoder
-from ner_lightning.features.gazetteer import Gazetteer
 from ner_lightning.features.hub_files import model_version
 from ner_lightning.features.pieces import SubwordTable
 from ner_lightning.features.vectors import WordVectors
 from ner_lightning.settings.run import Settings
-from ner_lightning.storage.format_1 import weight_name
+from ner_lightning.storage.checkpoint import read_checkpoint
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.datamodule import NerDataModule
+
+_PRETRAINED_TABLES = (WordVectors, SubwordTable, FrozenEncoder)
 
 
 class LastCheckpoint(ModelCheckpoint):
@@ -44,16 +44,13 @@ class StopEarly(EarlyStopping):
     def __init__(self, patience: int) -> None:
         super().__init__("dev/f1", patience=patience, mode="max", check_on_train_epoch_end=False)
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        super().load_state_dict({"patience": self.patience} | state_dict)  # format 1 lacks it
-
 
 class CheckpointIO(TorchCheckpointIO):
     """Writes atomically, and reads without running code."""
 
-    def __init__(self, stops_early: bool = False) -> None:
+    def __init__(self, early_stopping: int | None) -> None:
         super().__init__()
-        self.stops_early = stops_early
+        self.early_stopping = early_stopping
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -64,85 +61,36 @@ class CheckpointIO(TorchCheckpointIO):
         write_file(Path(path), buffer.getbuffer())
 
     def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        try:
-            checkpoint = torch.load(path, "cpu", weights_only=True)
-            is_format_1 = "Recorder" in checkpoint["callbacks"]
-        except Exception as error:  # torch's errors for a bad archive share no narrower base
-            raise NerError(f"{path} is damaged; delete it to train this run afresh") from error
-        return _from_format_1(checkpoint, self.stops_early) if is_format_1 else checkpoint
+        return read_checkpoint(path, self.early_stopping)
 
 
-def source_versions(settings: Settings) -> dict[str, str]:
-    """A key to the content of each pretrained model or list that a run reads, by its setting."""
-    if settings.init_from:  # the trained model holds its own copies
-        return {}
+def input_fingerprints(settings: Settings, data: NerDataModule) -> dict[str, str]:
+    """Of everything that a run reads, by its name in a message. The checkpoint keeps them."""
+    found = {"the data": " ".join(each.fingerprint for each in data.splits.named().values())}
+    if data.prepared.teacher:
+        found["the taught data"] = data.prepared.train.fingerprint
+    if settings.init_from:  # the trained model holds its own copies of the rest
+        return found
     embedder = settings.embedder
     models = {"embedder.transformer": embedder.transformer, "embedder.subwords": embedder.subwords}
     files = {"vectors.path": settings.vectors.path, "data.gazetteer": settings.data.gazetteer}
     versions = {key: model_version(name, key) for key, name in models.items() if name}
-    return versions | {key: content_key(Path(name)) for key, name in files.items() if name}
-
-
-def require_same_sources(run: RunFolder, versions: dict[str, str]) -> None:
-    """Checkpoints of formats 1 and 2 have no versions, and rely on `require_same_inputs`."""
-    for setting, version in _history(run).get("sources", {}).items():
-        if versions.get(setting) != version:
-            raise _changed(run, f"the files of {setting}")
-
-
-def data_fingerprint(settings: Settings, data: NerDataModule) -> str:
-    """Of everything that a run reads, so that resuming can tell if it has changed."""
-    vectors, names = map(data.model.featurizer.inputs.get, ("vectors", "gazetteer"))
-    checksum = str(zlib.crc32(vectors.table.data)) if isinstance(vectors, WordVectors) else ""
-    checksum += str(zlib.crc32(names.entries.data)) if isinstance(names, Gazetteer) else ""
-    if data.prepared.teacher and settings.data.split_version > 2:  # older ones split otherwise
-        checksum += data.prepared.train.fingerprint
-    return " ".join([*(each.fingerprint for each in data.splits.named().values()), checksum])
+    versions |= {key: content_key(Path(name)) for key, name in files.items() if name}
+    return found | {f"the files of {key}": version for key, version in versions.items()}
 
 
 def require_same_inputs(
-    run: RunFolder, stored: SavedModel, data: NerDataModule, fingerprint: str
+    run: RunFolder, fingerprints: dict[str, str], stored: SavedModel, model: SavedModel
 ) -> None:
     """Before Lightning restores the weights, which would not fit changed data or tables."""
-    if not _history(run)["data"].startswith(fingerprint):
-        raise _changed(run, "the data or vectors")
+    before = read_checkpoint(run.checkpoint)["callbacks"]["History"]["inputs"]
+    changed = [name for name in before if fingerprints.get(name) != before[name]]
     for name, old in stored.featurizer.inputs.items():
-        new = data.model.featurizer.inputs.get(name)
-        if isinstance(old, SubwordTable | FrozenEncoder) and not (
-            isinstance(new, SubwordTable | FrozenEncoder) and np.array_equal(old.table, new.table)
-        ):
-            raise _changed(run, f"the embeddings of embedder.{name}")
-
-
-def _history(run: RunFolder) -> dict[str, Any]:
-    return CheckpointIO().load_checkpoint(run.checkpoint)["callbacks"]["History"]
-
-
-def _changed(run: RunFolder, what: str) -> NerError:
-    return NerError(
-        f"{what} have changed since {run.shown} began; restore them, "
-        "or go on from its model with init_from=RUN"
-    )
-
-
-def _from_format_1(checkpoint: dict[str, Any], stops_early: bool) -> dict[str, Any]:
-    """The parameters keep their order, so the optimizer's state fits as it is."""
-    state = {}
-    for name, value in checkpoint["state_dict"].items():
-        module, _, rest = name.partition(".")
-        if module == "network":
-            state[f"network.{weight_name(rest)}"] = value
-        else:
-            state[f"loss.objectives.{'tags' if module == 'loss' else module}.{rest}"] = value
-    old = checkpoint["callbacks"].pop("Recorder")
-    checkpoint["callbacks"] |= {
-        "History": {"data": old["data"], "epochs": old["epochs"], "stopping": False},
-        "KeepBestModel": {"best_f1": old["best_f1"], "epoch": old["best_epoch"], "step": 0},
-    }
-    if stops_early:
-        checkpoint["callbacks"][StopEarly(1).state_key] = {
-            "wait_count": len(old["epochs"]) - old["best_epoch"],
-            "best_score": torch.tensor(old["best_f1"], dtype=torch.float64),
-            "stopped_epoch": 0,
-        }
-    return checkpoint | {"state_dict": state}
+        new = getattr(model.featurizer.inputs.get(name), "table", ())
+        if isinstance(old, _PRETRAINED_TABLES) and not np.array_equal(old.table, new):
+            changed.append(f"the embeddings of embedder.{name}")
+    if changed:
+        raise NerError(
+            f"{changed[0]} have changed since {run.shown} began",
+            "restore them, or go on from its model with init_from=RUN",
+        )

@@ -9,7 +9,6 @@ from lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
-from ner_lightning.data.prepare import kept_types
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.counts import count_totals
 from ner_lightning.features.batch import Batch
@@ -197,7 +196,7 @@ class NerModule(LightningModule):
             )
         # With a scaled loss, a fused optimizer would see its gradients clipped while still scaled.
         fused = self.device.type != "mps" and self.trainer.precision != "16-mixed"
-        keeps_types = bool(kept_types(self.settings, self.data.splits, self.data.prepared.source))
+        keeps_types = bool(self.data.splits.kept_types)
         groups = parameter_groups(self, self.network, settings, keeps_types)
         optimizer = build_optimizer(groups, settings, fused)
         # A lambda, because a checkpoint would pickle any other callable's state.

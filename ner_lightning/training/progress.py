@@ -11,7 +11,6 @@ from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.callbacks import History, KeepBestModel
 from ner_lightning.training.module import NerModule
 
-_FEW_SENTENCES = 2000
 _HEADER = "epoch  train loss  dev loss  accuracy  dev F1  seconds  tokens/s"
 
 
@@ -20,7 +19,6 @@ def introduce(module: NerModule, run: RunFolder) -> None:
     splits = data.splits.named()
     notes = [
         *data.splits.notes,
-        *(remark for corpus in splits.values() for remark in corpus.remarks()),
         *findings_that_affect_scores(splits, data.model.types),
     ]
     if nested := data.splits.train.nested:
@@ -32,19 +30,10 @@ def introduce(module: NerModule, run: RunFolder) -> None:
             f"Dev has {data.dev_entities} entities of the trained types, too few to choose an "
             "epoch or to calibrate confidences: the last epoch is kept."
         )
-    from_scratch = module.settings.model == "bilstm_crf" and not (
-        data.prepared.source or data.prepared.teacher
-    )
-    if (
-        from_scratch
-        and len(data.train.sentences) < _FEW_SENTENCES
-        and module.settings.data.name != "sample"
-    ):
-        notes.append(
-            "With this few labels, model=pretrained scores far higher (a 1.1 GB download)."
-        )
     for note in notes:
-        print(note, file=sys.stderr)
+        if note not in data.splits.printed:
+            print(note, file=sys.stderr)
+    data.splits.printed.update(notes)
     sizes = ", ".join(f"{len(corpus.sentences):,} {name}" for name, corpus in splits.items())
     language = data.model.splitter.language
     print(f"Run: {run.shown}")

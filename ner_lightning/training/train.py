@@ -1,6 +1,7 @@
 """One training run, from top to bottom."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
@@ -13,12 +14,7 @@ from ner_lightning.settings.run import Settings
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.callbacks import History, KeepBestModel, SeedEachEpoch
-from ner_lightning.training.checkpoints import (
-    data_fingerprint,
-    require_same_inputs,
-    require_same_sources,
-    source_versions,
-)
+from ner_lightning.training.checkpoints import input_fingerprints, require_same_inputs
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.export import export_and_score
 from ner_lightning.training.loggers import DescribeRun
@@ -37,19 +33,16 @@ def train(
 ) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
-    resuming, sources = run.checkpoint.exists(), source_versions(settings)
-    if resuming:
-        require_same_sources(run, sources)
-    stored = SavedModel.load(run.model) if resuming else None
+    stored = SavedModel.load(run.model) if run.checkpoint.exists() else None
     prepared = prepare(settings, stored.splitter if stored else None, splits)
     data = NerDataModule(settings, prepared, stored)
-    fingerprint = data_fingerprint(settings, data)
+    fingerprints = input_fingerprints(settings, data)
     if stored:
-        require_same_inputs(run, stored, data, fingerprint)
+        require_same_inputs(run, fingerprints, stored, data.model)
     module = NerModule(settings, data)
 
     # 2. Set up Lightning: our callbacks, then the caller's, then those in the settings.
-    history = History(fingerprint, sources)
+    history = History(fingerprints)
     best = KeepBestModel(run, dev_chooses=data.dev_tells_epochs_apart)
     ours = [
         SeedEachEpoch(settings.seed),
@@ -65,7 +58,7 @@ def train(
     # 3. Train. `best` saves the model as it improves.
     if trainer.max_epochs:
         with training_threads(_threads(settings, module)):
-            _fit(trainer, module, run if resuming else None)
+            _fit(trainer, module, run.checkpoint if stored else None)
             # A limit on steps or time can end a run between validations. Those steps count too.
             if data.dev and history.epochs and best.step < trainer.global_step:
                 trainer.validate(module, datamodule=data, verbose=False)
@@ -79,6 +72,7 @@ def train(
             "epochs": history.epochs,
             "best_epoch": best.epoch,
             "parameters": module.network.trained_parameters,
+            "train_sentences": len(data.splits.train.sentences),
             **{f"{name}_data": each.fingerprint for name, each in data.splits.named().items()},
             "training_seconds": round(sum(epoch["seconds"] for epoch in history.epochs), 3),
         }
@@ -86,8 +80,7 @@ def train(
         export_and_score(run, data, summary, device)
 
 
-def _fit(trainer: Trainer, module: NerModule, resume: RunFolder | None) -> None:
-    checkpoint = resume.checkpoint if resume else None
+def _fit(trainer: Trainer, module: NerModule, checkpoint: Path | None) -> None:
     try:
         trainer.fit(module, datamodule=module.data, ckpt_path=checkpoint, weights_only=True)
     except (MisconfigurationException, RuntimeError) as error:

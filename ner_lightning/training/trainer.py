@@ -54,7 +54,7 @@ def build_trainer(
         if arguments["logger"] is True:
             arguments["logger"] = build_loggers(settings, run.path) or False
         arguments["plugins"] = [
-            CheckpointIO(bool(settings.early_stopping)),
+            CheckpointIO(settings.early_stopping),
             *as_list(arguments.get("plugins")),
         ]
         trainer = Trainer(**arguments | _hardware(settings.trainer, arguments["plugins"]))

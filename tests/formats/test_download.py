@@ -2,6 +2,8 @@ import gzip
 import hashlib
 import io
 import os
+import subprocess
+import sys
 import time
 import zipfile
 from pathlib import Path
@@ -57,7 +59,7 @@ def test_a_wrong_reply_is_never_cached(server, cache, name, wrong, sha256, cause
     with pytest.raises(NerError, match=f"{cause}.*do without"):
         get(server, name, sha256)
     assert len(server.requests) == 3
-    assert not list(cache.iterdir())
+    assert {path.name for path in cache.iterdir()} <= {".lock"}
 
 
 @wrong_replies
@@ -94,6 +96,17 @@ def test_a_busy_server_and_a_broken_connection_are_tried_again(server, monkeypat
     monkeypatch.setattr(server.RequestHandlerClass.func, "do_GET", reply)
     assert get(server, "v.txt") == TEXT
     assert not replies
+
+
+def test_what_a_killed_download_left_is_cleared(server, cache):
+    (server.folder / "v.txt").write_bytes(TEXT)
+    kill = "Path.replace = lambda *_: os._exit(9)"
+    script = f"import os; from ner_lightning.download import *; {kill}; fetch(*{{!r}})"
+    arguments = (f"{server.url}/v.txt", None, "killed.txt", "")
+    assert subprocess.run([sys.executable, "-c", script.format(arguments)]).returncode == 9
+    assert (cache / ".killed.txt.partial").exists()
+    assert get(server, "v.txt") == TEXT
+    assert {path.name for path in cache.iterdir()} - {".lock"} == {"v.txt", "v.txt.checked"}
 
 
 def test_a_missing_file_is_asked_for_once(server):

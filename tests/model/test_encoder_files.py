@@ -238,7 +238,8 @@ def test_a_run_resumes_only_on_the_same_encoder(tiny, folder, hub_folder, use, f
         ner_lightning.train(overrides, callbacks=[StopInTheSecondEpoch()], path="run")
     if format_2:
         checkpoint = torch.load("run/checkpoints/last.ckpt", weights_only=True)
-        checkpoint["callbacks"]["History"].pop("sources", None)
+        history = checkpoint["callbacks"]["History"]
+        history["data"] = history.pop("inputs")["the data"] + " "
         torch.save(checkpoint, "run/checkpoints/last.ckpt")
     retrain(folder)
     assert_refused(ner("train", "resume=run"), "embedder.", "have changed")

@@ -61,13 +61,14 @@ def test_records_in_memory_train_the_same_model_as_the_command(tmp_path, tiny):
     assert run.tagger.model.weights.state == SavedModel.load("command").weights.state
 
 
-def test_texts_with_spans_and_a_folder_of_its_own():
+def test_texts_with_spans_and_a_folder_of_its_own(capsys):
     texts = [
         (f"{name} left", {"entities": [(0, len(name), "PER")]}) for name in ("Ana", "Bo", "Cy")
     ]
     runs = [ner_lightning.train(QUICK | {"seed": seed}, train=texts) for seed in (1, 2)]
     assert runs[0].path.name.startswith("bilstm_crf_records_")
     assert runs[0].tagger.types == ["PER"]
+    assert "ner_lightning.train(['model=pretrained', 'data.train=logs/" in capsys.readouterr().err
     assert ner("compare", "logs").stdout.splitlines()[1].split()[1] == "2"  # one group, two seeds
 
 

@@ -1,5 +1,6 @@
 import json
 import random
+import shlex
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import safetensors.numpy
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from ner_lightning import Tagger
+from ner_lightning import Tagger, load_settings
+from ner_lightning.data.splits import load_splits
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.text.checksums import checksum
 from tests.tiny import SAMPLE, SENTENCES, SMALL, assert_refused, ner, train, write_corpus
@@ -74,6 +76,31 @@ def test_what_a_run_says_and_how_it_is_named(tmp_path):
     assert "data.train=FILE" in result.stderr
     for expected in ("token accuracy", "precision", "PER", f"logs/{folder.name}\n"):
         assert expected in result.stdout
+
+
+def test_a_small_run_ends_with_the_command_that_would_score_higher(hub_folder):
+    write_corpus(Path("it's my.conll"))
+    typed = ["data.train=it's my.conll", "data.encoding=latin-1", "trainer.max_epochs=0", *SMALL]
+    *notes, command = ner("train", *typed).stderr.splitlines()
+    assert not any("model=pretrained" in note for note in notes)
+    program, overrides = shlex.split(command)[:2], shlex.split(command)[2:]
+    better = load_settings(overrides)
+    assert (program, better.model, better.data.encoding) == (
+        ["ner", "train"],
+        "pretrained",
+        "latin-1",
+    )
+    assert better.data.train == str(Path("it's my.conll").absolute())
+    in_use = ner("train", *typed, "embedder=pretrained", f"embedder.transformer={hub_folder}")
+    assert (in_use.returncode, "model=pretrained" in in_use.stderr) == (0, False)
+
+
+def test_a_remark_that_is_true_of_several_files_appears_once():
+    for name in ("train", "dev", "test"):
+        write_corpus(Path(f"{name}.conll"), ["Ana/B-PER saw/O Bo/-"])
+    notes = load_splits(load_settings(["data.dir=."]).data).notes
+    (remark,) = [note for note in notes if "no known tag" in note]
+    assert remark.count(".conll") == 3
 
 
 def test_a_type_that_train_lacks_is_announced_and_missed(tmp_path, tiny):

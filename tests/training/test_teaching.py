@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning import NerDataModule, NerError, Tagger, load_settings
+from ner_lightning import NerDataModule, NerError, Run, Tagger, load_settings
 from ner_lightning.data.unlabelled import read_unlabelled
-from tests.tiny import SAMPLE, SMALL, assert_refused, ner, train, write_corpus
+from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
 
 FILES = {
     "lines.txt": "Ana left Lima.\n\nBo sang\n",
@@ -54,16 +54,17 @@ def test_the_student_trains_on_gold_and_taught_labels_but_not_on_dev_or_test(sam
     ]
 
 
-def test_one_command_trains_a_teacher_reports_both_and_resumes(tmp_path, hub_folder):
+def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder):
     settings = [
         f"data.dev={SAMPLE}/dev.conll",
         "data.limit=8",
         f"data.unlabelled={SAMPLE}/test.conll",
     ]
     settings += [f"data.train={SAMPLE}/train.conll", f"teacher_encoder={hub_folder}", *SMALL]
-    metrics = train(tmp_path / "run", *settings, "trainer.max_epochs=2")
-    own = json.loads(Path("run/teacher/metrics.json").read_text())
-    assert metrics["teacher"]["dev"]["f1"] == own["dev"]["f1"]
+    notes = ner("train", *settings, "trainer.max_epochs=2", "hydra.run.dir=run").stderr
+    assert [notes.count(each) for each in ("(data.limit)", "training examples")] == [1, 1]
+    metrics, own = (Run(path).metrics for path in ("run", "run/teacher"))
+    assert metrics["teacher"]["dev"]["f1"] == own["dev"]["f1"] > 0
     assert "transformer" not in Tagger.load("run").model.featurizer.inputs
     assert len(ner("compare", "run").stdout.splitlines()) == 3  # the teacher is no rival
 
