@@ -103,10 +103,11 @@ class Comparison:
 
     def notes(self) -> list[str]:
         notes = [
-            "Ranked by dev F1; ± is the standard deviation over seeds.",
-            f"Brackets hold {LEVEL:.0%} bootstrap intervals over sentences or texts.",
-            "A difference's interval is paired, and is over seeds too.",
+            "Ranked by dev F1; ± is the standard deviation over seeds; "
+            f"brackets hold {LEVEL:.0%} bootstrap intervals."
         ]
+        if self.differences:
+            notes.append("A difference's interval is paired over sentences or texts, and seeds.")
         if (folds := len(next(iter(self.baseline.trials.values())).runs)) > 1:
             notes.append(f"Dev scores pool {folds} folds.")
         if not all(each.reflects_seeds for each in self.differences.values()):
