@@ -26,6 +26,9 @@ early_stopping: null # stop after this many validations without a better dev F1
 resume: null # a run's folder
 init_from: null # a trained run or model to continue on new data
 keep_types: true # with init_from, keep the types that the new data never labels
+auto_span: # when decoder=span takes the place of a preset's decoder; a typed decoder stays
+  nested: 0.03 # if this share of the training entities lie in or across another; null for never
+  sentences: 0 # or if there are at most so many training sentences
 teacher: null # the run that labels data.unlabelled; without one, a model=pretrained is trained
 teacher_encoder: FacebookAI/xlm-roberta-base # that model's embedder.transformer
 

@@ -6,3 +6,5 @@ defaults:
   - override /decoder: softmax
 
 model: bilstm
+auto_span:
+  nested: null

@@ -36,6 +36,9 @@ def complete(config: Config, typed: Collection[str]) -> Settings:
     # What a preset chose for its own parts does not hold for those that replace them.
     if "decoder" in typed and not {"search", "search.method"}.intersection(typed):
         config["search"]["method"] = "auto"
+    for_tags = ("decoder", "decoder.scheme", "search", "search.method", "variant")
+    if config["init_from"] or not set(for_tags).isdisjoint(typed):
+        config["auto_span"]["nested"] = None
     if "vectors.url" in typed and "vectors.sha256" not in typed:
         config["vectors"]["sha256"] = None
     if "trainer.max_epochs" in typed and "min_updates" not in typed:

@@ -11,6 +11,7 @@ class Targets:
 
     tags: Array  # (N,) the gold tags; O where a tag is not known
     allowed: Array | None = None  # (N, K) every tag that may be right, if some are not known
+    spans: Array | None = None  # (G, 3) the start, end and type of all entities, for `decoder=span`
 
 
 @dataclass

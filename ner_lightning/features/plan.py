@@ -4,7 +4,7 @@
     (a part)   each token-level part of the embedder, under its own name
     encode     the encoder, over whole sentences
     mix        document context, if the model has it
-    score      the decoder; `search.decoding` runs it, and `advance` for a recurrent one
+    score      the decoder; `search.decoding` runs it, and its `advance` or `classify`
 
 Training runs the stages on torch tensors. Tagging runs the same modules on NumPy arrays,
 usually as exported ONNX graphs.
@@ -17,7 +17,7 @@ from ner_lightning.features.arrays import Array
 
 T = TypeVar("T")  # a tensor or an array
 
-STAGES = ("embed", "encode", "mix", "score", "advance")
+STAGES = ("embed", "encode", "mix", "score", "advance", "classify")
 
 
 class Backend(Protocol[T]):

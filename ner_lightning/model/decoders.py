@@ -1,6 +1,6 @@
 """Decoders: from the encoder's states to scores of tag sequences."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +19,14 @@ from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet
 from ner_lightning.settings.model import LatticeSettings
 from ner_lightning.settings.rules import Positive, Weight
+
+
+class Supervised(NamedTuple):
+    """What a loss compares. The rows are tokens, or a span decoder's candidates."""
+
+    scores: Tensor  # (rows, classes) logits; class 0 is O
+    targets: Targets
+    own_loss: Tensor | float = 0.0  # of anything else that the decoder learns
 
 
 class Decoder(Part):
@@ -56,8 +64,11 @@ class Decoder(Part):
         """(N, K) the scores of each token, given the gold tags before it."""
         return self(states)
 
+    def supervised(self, states: Tensor, targets: Targets, lengths: Array) -> Supervised:
+        return Supervised(self.teacher_forced(states, targets.tags, lengths), targets)
+
     def negative_log_likelihood(self, scores: Tensor, targets: Targets, lengths: Array) -> Tensor:
-        """Of the targets under `teacher_forced` scores, summed over the batch."""
+        """Of the targets under `supervised` scores, summed over the batch."""
         scores = scores.float()
         if targets.allowed is None:
             gold = torch.as_tensor(targets.tags, device=scores.device)
@@ -65,8 +76,8 @@ class Decoder(Part):
         wrong = torch.as_tensor(~targets.allowed, device=scores.device)
         return (scores.logsumexp(1) - scores.masked_fill(wrong, -torch.inf).logsumexp(1)).sum()
 
-    def transitions(self) -> Tensor:
-        """(K + 1, K + 1) what the search needs to know about moves from tag to tag."""
+    def transitions(self) -> Tensor | None:
+        """(K + 1, K + 1) what the search needs to know about moves from tag to tag, if anything."""
         return torch.zeros(self.labels.legal.shape)
 
     def count(self, tags: Array, lengths: Array) -> None:
@@ -87,7 +98,7 @@ class PriorDecoder(Decoder):
     def __init__(self, alpha: Weight, **settings: Any) -> None:
         super().__init__(**settings)
         self.lattice = LatticeSettings("prior", alpha=alpha)
-        self.register_buffer("prior", super().transitions())
+        self.register_buffer("prior", torch.zeros(self.labels.legal.shape))
 
     def count(self, tags: Array, lengths: Array) -> None:
         counts = np.zeros(self.prior.shape)
@@ -107,7 +118,7 @@ class CRFDecoder(Decoder):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         # The boundary comes first here, so that new types only add rows and columns.
-        self.moves = nn.Parameter(super().transitions())
+        self.moves = nn.Parameter(torch.zeros(self.labels.legal.shape))
 
     def transitions(self) -> Tensor:
         return self.moves.roll((-1, -1), (0, 1))

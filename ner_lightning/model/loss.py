@@ -29,7 +29,8 @@ class Loss(nn.Module):
 
     def forward(self, step: Step) -> dict[str, Tensor]:
         """Each objective's weighted loss, summed over the batch's tokens."""
-        return {name: self.weights[name] * each(step) for name, each in self.objectives.items()}
+        losses = {name: self.weights[name] * each(step) for name, each in self.objectives.items()}
+        return losses | {"tags": losses["tags"] + step.supervised.own_loss}
 
     def after_validation(self, precision: float, recall: float) -> None:
         for objective in self.objectives.values():

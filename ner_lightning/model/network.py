@@ -10,6 +10,7 @@ from ner_lightning.features.arrays import Array
 from ner_lightning.features.batch import Batch
 from ner_lightning.features.featurizer import Featurizer
 from ner_lightning.features.plan import token_states
+from ner_lightning.model import span_decoder  # noqa: F401 (so that it is found by its name)
 from ner_lightning.model.blocks import map_blocks
 from ner_lightning.model.context import DocumentContext, SelfAttention
 from ner_lightning.model.decoders import Decoder
@@ -57,6 +58,7 @@ class Network(nn.Module):
             "mix": self.context,
             "score": self.decoder,
             "advance": getattr(self.decoder, "advance", None),
+            "classify": getattr(self.decoder, "classify", None),
         }
         return {name: stage for name, stage in stages.items() if stage is not None}
 
@@ -82,6 +84,12 @@ class Network(nn.Module):
             outputs = self.run(stage, *arrays)
         outputs = outputs if isinstance(outputs, tuple) else (outputs,)
         return [output.float().cpu().numpy() for output in outputs]
+
+    @property
+    def transitions(self) -> Array | None:
+        """The decoder's, as the searches take them."""
+        table = self.decoder.transitions()
+        return None if table is None else table.detach().cpu().numpy().copy()
 
     @property
     def trained_parameters(self) -> int:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ner_lightning.features.batch import Batch
+from ner_lightning.model.decoders import Supervised
 from ner_lightning.model.network import Network
 from ner_lightning.model.parts import Part
 from ner_lightning.settings.rules import Weight
@@ -24,15 +25,19 @@ class Step:
     states: Tensor  # (N, H)
 
     @cached_property
+    def supervised(self) -> Supervised:
+        return self.network.decoder.supervised(self.states, self.batch.targets, self.batch.lengths)
+
+    @property
     def scores(self) -> Tensor:
-        """(N, K) the decoder's logits, given the gold tags before each token."""
-        tags, lengths = self.batch.targets.tags, self.batch.lengths
-        return self.network.decoder.teacher_forced(self.states, tags, lengths)
+        """(N, K) the decoder's logits, given the gold tags before each token. A span decoder has
+        a row for each candidate span, and a column for each type."""
+        return self.supervised.scores
 
     @cached_property
     def wrong(self) -> Tensor:
         """(N, K) whether each tag is wrong for each token."""
-        targets, device = self.batch.targets, self.states.device
+        targets, device = self.supervised.targets, self.states.device
         if targets.allowed is not None:
             return torch.as_tensor(~targets.allowed, device=device)
         tags = torch.arange(self.scores.shape[1], device=device)
@@ -41,7 +46,7 @@ class Step:
     def negative_log_likelihood(self, scores: Tensor) -> Tensor:
         """Of the targets under some logits (N, K), normalised in the decoder's own way."""
         decoder, batch = self.network.decoder, self.batch
-        return decoder.negative_log_likelihood(scores, batch.targets, batch.lengths)
+        return decoder.negative_log_likelihood(scores, self.supervised.targets, batch.lengths)
 
 
 class Objective(Part):
@@ -72,7 +77,7 @@ class SoftmaxMargin(Objective):
             return step.negative_log_likelihood(step.scores)
         is_o = torch.arange(step.scores.shape[1], device=step.scores.device) == 0
         costs = (self.wrong_cost + self.o_cost * is_o).repeat(len(step.scores), 1)
-        targets = step.batch.targets
+        targets = step.supervised.targets
         if targets.allowed is None:  # with many tags this is far cheaper than the mask
             costs.scatter_(1, torch.as_tensor(targets.tags, device=costs.device)[:, None], 0)
         else:

@@ -34,8 +34,7 @@ def load_network(model: SavedModel) -> Network:
 def with_weights(model: SavedModel, network: Network) -> SavedModel:
     # Copies: a GPU's recurrent layers share one buffer, which safetensors refuses.
     state = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
-    transitions = network.decoder.transitions().detach().cpu().numpy().copy()
-    weights = Weights(safetensors.torch.save(state), transitions, network.decoder.lattice)
+    weights = Weights(safetensors.torch.save(state), network.transitions, network.decoder.lattice)
     return replace(model, weights=weights)
 
 
@@ -85,6 +84,7 @@ def _example_inputs(
         "mix": [states, numbers],
         "score": [states],
         "advance": [hidden, hidden.copy(), numbers],
+        "classify": [hidden, numbers[:2], numbers[1:] + 1],
     }
     for name, source in model.featurizer.token_inputs.items():
         examples[name] = source.for_tagging(Text.of([[tokens] for tokens in sentences]))

@@ -1,8 +1,10 @@
 """Joins a decoder's scores to a search, for validation and tagging alike."""
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +22,15 @@ from ner_lightning.search.lattice import (
     RecurrentLattice,
     SoftmaxLattice,
 )
-from ner_lightning.settings.model import LatticeSettings, SearchSettings
+from ner_lightning.search.spans import DecodedSpans, class_members
+from ner_lightning.settings.model import Architecture, LatticeSettings, SearchSettings
 
 # Runs one stage of the network, on torch or on its exported graph.
 RunStage = Callable[..., list[Array]]
 
 _BLOCK_NODES = 1_000_000  # tokens times tags in a block, which bounds its memory
 _BLOCK_EDGES = 1_000_000  # the same for a structured decoder, which scores every edge
+_BLOCK_SPAN_TOKENS = 4096
 
 
 def legal_edges(
@@ -45,19 +49,64 @@ def tokens_in_a_block(labels: LabelSet) -> int:
     return _BLOCK_NODES // len(labels.tags)
 
 
-class Decoding:
+class Decoding(ABC):
+    """From the encoder's states to spans."""
+
+    run: RunStage
+    block_tokens: int
+
+    @staticmethod
+    def of(
+        architecture: Architecture,
+        labels: LabelSet,
+        lattice: LatticeSettings,
+        transitions: Array | None,
+        run: RunStage,
+    ) -> "Decoding":
+        if lattice.kind == "span":
+            return SpanDecoding(labels.types, architecture.decoder.options, run)
+        return TagDecoding(labels, lattice, architecture.search, transitions, run)
+
+    @abstractmethod
+    def decode(self, states: Array, lengths: Array) -> Decoded:
+        """One block of sentences, from their states (N, H)."""
+
+    def decode_blocks(self, states: Array, lengths: Array) -> Iterator[tuple[Array, Decoded]]:
+        """Sentences of any lengths, in blocks: the numbers of each block's, and their spans."""
+        starts = starts_of(lengths)
+        for block in similar_lengths(lengths, self.block_tokens, max_padding=500):
+            positions = ranges(starts[block], lengths[block])
+            in_order = (np.diff(block) == 1).all()  # as is usual; then nothing need be copied
+            own = states[positions[0] : positions[-1] + 1] if in_order else states[positions]
+            yield block, self.decode(own, lengths[block])
+
+
+class SpanDecoding(Decoding):
+    block_tokens = _BLOCK_SPAN_TOKENS
+
+    def __init__(self, types: Sequence[str], options: Mapping[str, Any], run: RunStage) -> None:
+        self.run, self._members = run, class_members(options["classes"], types)
+        self._types, self._overlaps = types, options["overlaps"]
+
+    def decode(self, states: Array, lengths: Array) -> Decoded:
+        scores, classify = self.run("score", states)[0], partial(self.run, "classify")
+        return DecodedSpans(scores, lengths, self._types, self._members, self._overlaps, classify)
+
+
+class TagDecoding(Decoding):
     def __init__(
         self,
         labels: LabelSet,
         lattice: LatticeSettings,
         search: SearchSettings,
-        transitions: Array,
+        transitions: Array | None,
         run: RunStage,
     ) -> None:
         """`transitions` (K + 1, K + 1) are the decoder's own, as `Decoder.transitions` has them."""
+        moves = np.zeros(()) if transitions is None else transitions
         self.labels, self.search, self.run = labels, search, run
         self.reverse = lattice.backward
-        self.edges = legal_edges(labels, transitions if lattice.kind == "crf" else 0, self.reverse)
+        self.edges = legal_edges(labels, moves if lattice.kind == "crf" else 0, self.reverse)
         self.block_tokens = tokens_in_a_block(labels)
         self._lattice: Callable[..., Lattice]
         match lattice.kind:
@@ -66,7 +115,7 @@ class Decoding:
             case "crf":
                 self._lattice = EmissionLattice
             case "prior":
-                self._lattice = partial(PriorLattice, prior=lattice.alpha * transitions)
+                self._lattice = partial(PriorLattice, prior=lattice.alpha * moves)
             case "history":
                 legal = labels.legal.T if self.reverse else labels.legal
                 histories = Histories(legal, lattice.order)
@@ -85,15 +134,6 @@ class Decoding:
 
     def decode(self, states: Array, lengths: Array) -> Decoded:
         return DecodedTags(self.lattice(states, lengths), self.search)
-
-    def decode_blocks(self, states: Array, lengths: Array) -> Iterator[tuple[Array, Decoded]]:
-        """Sentences of any lengths, in blocks: the numbers of each block's, and their spans."""
-        starts = starts_of(lengths)
-        for block in similar_lengths(lengths, self.block_tokens, max_padding=500):
-            positions = ranges(starts[block], lengths[block])
-            in_order = (np.diff(block) == 1).all()  # as is usual; then nothing need be copied
-            own = states[positions[0] : positions[-1] + 1] if in_order else states[positions]
-            yield block, self.decode(own, lengths[block])
 
 
 class DecodedTags(Decoded):

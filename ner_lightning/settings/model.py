@@ -95,7 +95,7 @@ class LatticeSettings:
     """How a search reads a decoder's scores. The decoder states it, and a saved model keeps it,
     so that tagging needs neither the decoder's class nor torch."""
 
-    kind: Annotated[str, one_of("softmax", "crf", "prior", "history", "recurrent")]
+    kind: Annotated[str, one_of("softmax", "crf", "prior", "history", "recurrent", "span")]
     order: Positive = 1  # of a history
     backward: bool = False
     alpha: Weight = 0.0  # of the prior

@@ -19,6 +19,7 @@ from ner_lightning.settings.rules import (
     Rate,
     Rule,
     Seed,
+    Share,
     Weight,
     one_of,
     or_auto,
@@ -78,6 +79,12 @@ class TrainerSettings:
 
 
 @dataclass
+class AutoSpan:
+    nested: Share | None
+    sentences: Count
+
+
+@dataclass
 class Settings:
     model: str  # the preset's name
     seed: Seed
@@ -87,6 +94,7 @@ class Settings:
     resume: str | None
     init_from: str | None
     keep_types: bool
+    auto_span: AutoSpan
     teacher: str | None
     teacher_encoder: str
     data: DataSettings

@@ -10,7 +10,9 @@ from typing import Any
 Stored = dict[str, Any]
 
 # Each setting under its dotted name, with the value that gives what older runs did.
-ADDED_IN_FORMAT_3: Stored = {}
+ADDED_IN_FORMAT_3: Stored = {
+    "auto_span": {"nested": None, "sentences": 0},
+}
 _ADDED_IN_FORMAT_2: Stored = {
     "min_updates": 0,
     "keep_types": False,

@@ -21,11 +21,14 @@ def spell_out(tokens: Tokens, splitter: Splitter) -> tuple[Tokens, Sequence[int]
 
 
 def widen(spans: Sequence[ScoredSpan], owners: Sequence[int]) -> list[ScoredSpan]:
-    """Spans over characters as spans over whole tokens. The first span in a token takes it."""
-    widened: list[ScoredSpan] = []
+    """Spans over characters as spans over whole tokens. Of two spans that are apart, the first
+    takes a token that they share."""
+    widened: dict[tuple[int, int, str], ScoredSpan] = {}
+    reached = taken = 0  # in characters and in tokens
     for span in spans:
         start, end = owners[span.start], owners[span.end - 1] + 1
-        start = max(start, widened[-1].end) if widened else start
+        start = max(start, taken) if span.start >= reached else start
         if start < end:
-            widened.append(span._replace(start=start, end=end))
-    return widened
+            widened.setdefault((start, end, span.label), span._replace(start=start, end=end))
+            reached, taken = max(reached, span.end), max(taken, end)
+    return sorted(widened.values())

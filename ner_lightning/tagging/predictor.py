@@ -38,8 +38,8 @@ class Predictor:
         frozen = any(isinstance(each, FrozenEncoder) for each in self.featurizer.inputs.values())
         in_threads = frozen or runs_on_onnx(model, device, engine)
         self.threads = (threads or usable_cores()) if in_threads else 1
-        weights, search = model.trained, model.architecture.search
-        self.decoding = Decoding(model.labels, weights.lattice, search, weights.transitions, run)
+        lattice, transitions = model.trained.lattice, model.trained.transitions
+        self.decoding = Decoding.of(model.architecture, model.labels, lattice, transitions, run)
         self._mixes = model.architecture.encoder.document_context
         self._needs_documents = self._mixes or bool(model.featurizer.token_inputs)
         shares = [each.tokens_per_job for each in model.featurizer.token_inputs.values()]

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, tee
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+
+from ner_lightning.text import spans
 
 if TYPE_CHECKING:
     from ner_lightning.tagging.tagger import Tagger
@@ -20,22 +22,31 @@ if TYPE_CHECKING:
 
 @Language.factory(
     "ner_lightning",
-    default_config={"threshold": 0.0, "overwrite": False, "device": "cpu"},
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_config={"threshold": 0.0, "overwrite": False, "device": "cpu", "spans_key": "sc"},
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
     retokenizes=True,
 )
 def make_component(
-    nlp: Language, name: str, path: str, threshold: float, overwrite: bool, device: str
+    nlp: Language,
+    name: str,
+    path: str,
+    threshold: float,
+    overwrite: bool,
+    device: str,
+    spans_key: str,
 ) -> "EntityTagger":
-    return EntityTagger(path, threshold, overwrite, device)
+    return EntityTagger(path, threshold, overwrite, device, spans_key)
 
 
 class EntityTagger:
     """Tags a Doc's text with the model's own tokens, so it finds what `Tagger.tag` finds. Like
     spaCy's own components it keeps the entities that are set already, unless `overwrite`."""
 
-    def __init__(self, path: str, threshold: float, overwrite: bool, device: str) -> None:
+    def __init__(
+        self, path: str, threshold: float, overwrite: bool, device: str, spans_key: str
+    ) -> None:
         self.path, self.threshold, self.overwrite, self.device = path, threshold, overwrite, device
+        self.spans_key = spans_key
 
     @cached_property
     def tagger(self) -> "Tagger":
@@ -64,27 +75,29 @@ class EntityTagger:
         return self
 
     def _annotate(self, doc: Doc, entities: Sequence["Entity"]) -> Doc:
+        """`doc.ents` cannot overlap, so it gets the outermost, and `doc.spans` all."""
         # Over characters, since splitting a token renumbers those after it.
         kept = [
             (span.start_char, span.end_char, span.label_, span.kb_id_, span.id_)
             for span in (() if self.overwrite else doc.ents)
         ]
-        new = [
-            (entity.start, entity.end, entity.label, "", "")
-            for entity in entities
-            if not any(entity.start < end and start < entity.end for start, end, *_ in kept)
-        ]
+        found = [spans.Span(entity.start, entity.end, entity.label) for entity in entities]
+        edges = sorted({edge for span in found for edge in span[:2]})
+        token_edges = {edge for token in doc for edge in (token.idx, token.idx + len(token))}
+        if not token_edges.issuperset(edges):
+            _split_tokens(doc, edges)
 
-        def as_spans() -> list[Span | None]:
-            return [
-                doc.char_span(start, end, label, kb_id, span_id=span_id)
-                for start, end, label, kb_id, span_id in kept + new
-            ]
+        def is_free(span: spans.Span) -> bool:
+            following = bisect_right(kept, span.start, key=lambda each: each[1])
+            return following == len(kept) or kept[following][0] >= span.end
 
-        if not all(spans := as_spans()):
-            _split_tokens(doc, sorted({edge for entity in new for edge in entity[:2]}))
-            spans = as_spans()
-        doc.set_ents([span for span in spans if span], default="outside")
+        def in_doc(start: int, end: int, label: str, kb_id: str = "", span_id: str = "") -> Span:
+            return cast(Span, doc.char_span(start, end, label, kb_id, span_id=span_id))
+
+        outer = [*kept, *filter(is_free, spans.outermost(found))]
+        doc.set_ents([in_doc(*each) for each in outer], default="outside")
+        earlier = () if self.overwrite else doc.spans.get(self.spans_key, ())
+        doc.spans[self.spans_key] = [*earlier, *(in_doc(*each) for each in found)]
         return doc
 
 

@@ -33,6 +33,7 @@ class EncodedSplit:
         casings: Sequence[tuple[Callable[[str], str], float]] = (),
     ) -> None:
         self.sentences, self._inputs = corpus.sentences, model.featurizer.token_inputs
+        self._needs_spans = "classes" in model.architecture.decoder.options
         self._mixes = model.architecture.encoder.document_context
         documents = [[each.tokens for each in document.sentences] for document in corpus.documents]
         self.text = Text.of(documents, model.splitter.plain_letters)
@@ -104,13 +105,16 @@ class EncodedSplit:
             text.tokens[text.positions(sentences)], return_inverse=True
         )
         originals = self._originals[sentences]
+        targets = self._targets.at(text.positions(originals))
+        if self._needs_spans:
+            targets.spans = self._targets.spans_at(text.positions(originals))
         return Batch(
             word_arrays={name: array[distinct] for name, array in self.word_arrays.items()},
             word_index=word_index,
             token_arrays={name: look_up(sentences) for name, look_up in self._lookups.items()},
             lengths=text.lengths[sentences],
             mentions=text.mentions(sentences) if self._mixes else None,
-            targets=self._targets.at(text.positions(originals)),
+            targets=targets,
             sentences=originals,
         )
 

@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from ner_lightning.data.nesting import choose_decoder, span_options
 from ner_lightning.data.prepare import Prepared
 from ner_lightning.errors import NerError
 from ner_lightning.evaluation.mistakes import phrase_checksum
@@ -22,8 +23,14 @@ from ner_lightning.model.embedders.base import EmbedderPart
 from ner_lightning.model.embedders.embedder import list_parts
 from ner_lightning.model.network import Network
 from ner_lightning.model.saving import build_network
+from ner_lightning.model.span_decoder import SpanDecoder
 from ner_lightning.search.labels import PREFIXES, LabelSet
-from ner_lightning.settings.model import Architecture, EmbedderSettings, SearchSettings
+from ner_lightning.settings.model import (
+    Architecture,
+    DecoderSettings,
+    EmbedderSettings,
+    SearchSettings,
+)
 from ner_lightning.settings.run import Settings
 from ner_lightning.storage.model import SavedModel
 
@@ -34,7 +41,13 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     """Everything that comes from data comes from here, and so from the training split alone.
     A `source` keeps its parts, and gains the new words and types."""
     train, splitter, source = data.train, data.splitter, data.source
-    search, encoder = choose_search(settings), settings.encoder
+    known = source.types if source else []
+    types = resumed.types if resumed else [*known, *sorted(train.type_counts.keys() - set(known))]
+    encoder, decoder = settings.encoder, choose_decoder(settings, data.splits.train)
+    if issubclass(Decoder.named(decoder.class_name), SpanDecoder):
+        learned = span_options(train, types, source.architecture.decoder.options if source else {})
+        decoder = replace(decoder, options={**decoder.options, **learned})
+    search = choose_search(settings.search, decoder)
     if source is None:
         parts = list_parts(settings)
         classes = {name: EmbedderPart.named(part.class_name) for name, part in parts.items()}
@@ -51,14 +64,11 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     inputs = featurizer.fitted(TrainingWords(words, recased, splitter)).inputs
     if resumed:  # the checkpoint's rows are numbered as the stored vocabularies are
         inputs |= {k: each for k, each in resumed.featurizer.inputs.items() if k in _VOCABULARIES}
-    known = source.types if source else []
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
     return SavedModel(
-        Architecture(embedder, parts, encoder, settings.decoder, search),
-        types=resumed.types
-        if resumed
-        else [*known, *sorted(train.type_counts.keys() - set(known))],
+        Architecture(embedder, parts, encoder, decoder, search),
+        types=types,
         featurizer=Featurizer(inputs),
         splitter=splitter,
         seen_entities=np.union1d(checksums, source.seen_entities if source else checksums),
@@ -66,15 +76,15 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     )
 
 
-def choose_search(settings: Settings) -> SearchSettings:
-    decoder, search = Decoder.named(settings.decoder.class_name), settings.search
+def choose_search(search: SearchSettings, chosen: DecoderSettings) -> SearchSettings:
+    decoder = Decoder.named(chosen.class_name)
     if search.method == "auto":
         return replace(search, method=decoder.searches[0])
     if search.method not in decoder.searches:
         valid = [name for name in ("greedy", "viterbi", "beam") if name in decoder.searches]
         reason = decoder.why_no_other_search or "it does not offer that"
         raise NerError(
-            f"decoder={settings.decoder.name} cannot use search={search.method}: {reason}; "
+            f"decoder={chosen.name} cannot use search={search.method}: {reason}; "
             f"choose from {', '.join(valid)}"
         )
     return search
@@ -115,12 +125,18 @@ def initial_network(model: SavedModel, settings: Settings, source: SavedModel | 
 def _take_over(network: Network, source: SavedModel) -> None:
     """New words and tags come last, so each trained tensor is a corner of its new one."""
     trained = safetensors.torch.load(source.trained.state)
+    had_spans, has_spans = (
+        source.trained.lattice.kind == "span",
+        network.decoder.lattice.kind == "span",
+    )
+    if had_spans != has_spans:  # layers for tags are of no use for spans
+        trained = {name: each for name, each in trained.items() if not name.startswith("decoder.")}
     for name, weight in network.state_dict().items():
         if (old := trained.get(name)) is None:
             continue  # a layer that only the new decoder has
         if name.startswith(("embedder.parts.words.", "embedder.parts.characters.table")):
             weight[:] = old[UNKNOWN]  # what the model has taken these words for so far
-        elif name.startswith("decoder."):
+        elif name.startswith("decoder.") and not has_spans:
             old = _with_new_types(old, weight.shape, source.labels)
         weight[tuple(map(slice, old.shape))] = old
 

@@ -43,6 +43,7 @@ class DescribeRun(Callback):
             return
         flat = dict(flatten(as_plain(module.settings)))
         chosen = {name: flat[name] for name in _HYPERPARAMETERS} | {
+            "decoder.name": module.data.model.architecture.decoder.name,
             "search.method": module.data.model.architecture.search.method,
             "data.batch_size": module.data.batch_size,
             "trainer.max_epochs": trainer.max_epochs,

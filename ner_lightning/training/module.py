@@ -107,10 +107,11 @@ class NerModule(LightningModule):
         return [] if batch is None else self._decode(self._states(batch), batch, lambda b: b.iob2())
 
     def _start_scoring(self) -> None:
-        decoder, search = self.network.decoder, self.data.model.architecture.search
-        transitions = decoder.transitions().detach().cpu().numpy()
-        run = self.network.run_on_arrays
-        self.decoding = Decoding(decoder.labels, decoder.lattice, search, transitions, run)
+        network, model = self.network, self.data.model
+        lattice, run = network.decoder.lattice, network.run_on_arrays
+        self.decoding = Decoding.of(
+            model.architecture, model.labels, lattice, network.transitions, run
+        )
         self.scored_loss.reset()
         self.scores.reset()
         # A process whose share of the split is empty must still take part in the sums.
@@ -122,7 +123,7 @@ class NerModule(LightningModule):
             return
         step = Step(self.network, batch, self._states(batch))
         with torch.autocast(self.device.type, enabled=False):
-            loss = step.negative_log_likelihood(step.scores)
+            loss = step.negative_log_likelihood(step.scores) + step.supervised.own_loss
         self.scored_loss.update(self._finite(loss), len(batch.word_index))
         gold = [split.sentences[number] for number in batch.sentences]
         found = self._decode(

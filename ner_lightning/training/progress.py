@@ -21,8 +21,14 @@ def introduce(module: NerModule, run: RunFolder) -> None:
         *data.splits.notes,
         *findings_that_affect_scores(splits, data.model.types),
     ]
-    if nested := data.splits.train.nested:
-        notes.append(f"Training leaves out {nested:,} nested span(s), which scores count.")
+    nested, has_spans = data.splits.train.nested, "classes" in architecture.decoder.options
+    if nested and not has_spans:
+        notes.append(
+            f"Training leaves out {nested:,} nested entities, which scores count as missed; "
+            "decoder=span learns them."
+        )
+    elif nested and architecture.decoder.name != module.settings.decoder.name:
+        notes.append(f"{nested:,} entities lie in or across another, so this run has decoder=span.")
     if data.is_fold:
         notes.append("The last epoch is kept, so that the fold's score is not flattered.")
     elif data.splits.dev and not data.dev_tells_epochs_apart:

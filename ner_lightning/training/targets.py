@@ -1,10 +1,11 @@
 """Which tags the labels allow for each token, where they do not fix one."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ner_lightning.features.arrays import Array, starts_of
+from ner_lightning.features.arrays import Array, ranges, starts_of
 from ner_lightning.features.batch import Targets
 from ner_lightning.search.decoded import Spans
 from ner_lightning.search.labels import LabelSet
@@ -34,7 +35,7 @@ class SplitTargets:
     """A split's gold tags (N,), and for each token the number of a set of further allowed tags."""
 
     def __init__(self, sentences: Sequence[Sentence], labels: LabelSet) -> None:
-        self._labels = labels
+        self._sentences, self._labels = sentences, labels
         spans = _numbered(sentences, [outermost(each.spans) for each in sentences], labels.types)
         self.tags = labels.encode(spans, sum(len(each.tokens) for each in sentences))
         self._numbers: dict[tuple[frozenset[str], str, bool], int] = {}
@@ -65,6 +66,20 @@ class SplitTargets:
             self._numbers[types, roles, outside] = len(self._sets)
             self._sets.append(np.array([outside, *inside]))
         return self._numbers[types, roles, outside]
+
+    def spans_at(self, positions: Array) -> Array:
+        """(G, 3) all the gold spans of some sentences, over their tokens laid end to end."""
+        starts, ends, types = self._all_spans
+        first, after = starts.searchsorted(positions), starts.searchsorted(positions, "right")
+        own, places = ranges(first, after - first), np.arange(len(positions)).repeat(after - first)
+        return np.stack([places, places + ends[own] - starts[own], types[own]], axis=1)
+
+    @cached_property
+    def _all_spans(self) -> Spans:
+        spans = [sorted(each.spans) for each in self._sentences]
+        return Spans(
+            *map(np.ascontiguousarray, _numbered(self._sentences, spans, self._labels.types))
+        )
 
     def at(self, positions: Array) -> Targets:
         tags, sets = self.tags[positions], self._set_of[positions]

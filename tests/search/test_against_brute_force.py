@@ -11,7 +11,7 @@ from ner_lightning.errors import NerError
 from ner_lightning.features.batch import Targets
 from ner_lightning.model.decoders import Decoder
 from ner_lightning.model.objectives import SoftmaxMargin, Step
-from ner_lightning.search.decoding import Decoding, legal_edges
+from ner_lightning.search.decoding import TagDecoding, legal_edges
 from ner_lightning.search.edges import IMPOSSIBLE
 from ner_lightning.search.histories import Histories
 from ner_lightning.search.labels import LabelSet, Spans
@@ -71,8 +71,9 @@ class Case:
                 )
             return [each.numpy() for each in result]
 
-        transitions = self.decoder.transitions().detach().numpy()
-        decoding = Decoding(
+        table = self.decoder.transitions()
+        transitions = None if table is None else table.detach().numpy()
+        decoding = TagDecoding(
             self.labels, self.decoder.lattice, SearchSettings("beam", WIDE), transitions, run
         )
         return decoding.lattice(self.states.numpy(), LENGTHS)
@@ -243,7 +244,7 @@ def test_prior_on_a_worked_example(alpha, expected):
     assert decoder.prior[:3, :3].tolist() == [[0, 0, 0], [0.25, 0, 0.75], [1, 0, 0]]
     # Second token: O has 0.5 + alpha / 4 against I's 0.4 + 3 alpha / 4, so I wins from 0.2 up.
     probabilities = np.array([[0.3, 0.4, 0.3], [0.5, 0.1, 0.4], [0.4, 0.3, 0.3]])
-    decoding = Decoding(
+    decoding = TagDecoding(
         labels,
         decoder.lattice,
         SearchSettings("greedy", 1),

@@ -138,6 +138,8 @@ def write_records(path, language, seed, count=24):
         names = {"PER": draw.choice(people), "LOC": draw.choice(places)}
         text = f"{draw.choice(patterns).format(**names)} {number}"
         spans = [[text.index(name), text.index(name) + len(name), k] for k, name in names.items()]
+        if seed % 2 and number % 3 == 0:  # around a name, so that presets choose the span decoder
+            spans.append([min(spans)[0], len(text), "CLAUSE"])
         records.append({"text": text, "label": spans})
     path.write_text("\n".join(map(json.dumps, records)))
     return [record["text"] for record in records]

@@ -45,7 +45,8 @@ def test_every_combination_trains_or_is_refused(tiny, losses, encoder, decoder):
     # No loss reaches a search, so each need be tried only once.
     for search, loss in zip(["greedy", "viterbi", "beam"], itertools.cycle(losses)):
         settings = replace(base, search=replace(base.search, method=search), loss=loss)
-        if (decoder, search) in [("recurrent", "viterbi"), ("prior", "viterbi"), ("prior", "beam")]:
+        only_greedy = decoder in ("prior", "span") and search in ("viterbi", "beam")
+        if only_greedy or (decoder, search) == ("recurrent", "viterbi"):
             with pytest.raises(
                 NerError, match=f"decoder={decoder} cannot use search={search}: its"
             ):

@@ -3,5 +3,7 @@
 defaults:
   - plain
 
+auto_span:
+  nested: null
 data:
   recase: {lower: 0, upper: 0, title: 0}

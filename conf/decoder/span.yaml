@@ -1,0 +1,4 @@
+# Classifies whole spans, so that entities may nest.
+name: span
+class: SpanDecoder
+nonlinearity: relu
