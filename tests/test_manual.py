@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,11 +11,12 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from tests.tiny import ENVIRONMENT, ROOT, SAMPLE, assert_refused
+from tests.tiny import ENVIRONMENT, ROOT, SAMPLE, assert_refused, ner
 
 
-def test_the_readmes_commands(tmp_path):
-    """All but those that install or never end: make, source and tensorboard."""
+def test_the_readmes_commands(tmp_path, capsys):
+    """All but those that install or never end: make, source and tensorboard. Training is cut
+    short, and only what needs a shell or a script gets a process."""
     readme = (ROOT / "README.md").read_text("utf-8")
     shutil.copy(ROOT / "train.py", tmp_path)
     shutil.copy(SAMPLE / "dev.conll", "my-data.conll")
@@ -25,11 +27,16 @@ def test_the_readmes_commands(tmp_path):
     commands = [line for line in lines if line.split()[0] not in ("make", "source", "tensorboard")]
     assert len(commands) >= 5
     for command in commands:
-        result = subprocess.run(["bash", "-o", "pipefail", "-c", command], **options)
+        if command.startswith(("ner train", "python train.py")):
+            command += f" trainer.max_epochs={10 if command.startswith('ner') else 1}"
+        if command.startswith("ner ") and not {"|", ">"}.intersection(command):
+            result = ner(*shlex.split(command, comments=True)[1:])
+        else:
+            result = subprocess.run(["bash", "-o", "pipefail", "-c", command], **options)
         assert result.returncode == 0, (command, result.stderr)
     (script,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
-    result = subprocess.run([sys.executable, "-c", script], **options)
-    assert result.returncode == 0, result.stderr
+    exec(script, {})
+    assert "Japan LOC 17 22" in capsys.readouterr().out
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -86,7 +93,7 @@ def test_the_runtime_tags_without_the_training_libraries(tmp_path, sample_run):
         "m.main()"
     )
 
-    def ner(*arguments):
+    def runtime_ner(*arguments):
         options = {
             "env": ENVIRONMENT | {"PYTHONPATH": "site"},
             "capture_output": True,
@@ -95,6 +102,6 @@ def test_the_runtime_tags_without_the_training_libraries(tmp_path, sample_run):
         text = "The minister flew to Japan."
         return subprocess.run([sys.executable, "-c", script, *arguments], input=text, **options)
 
-    assert ">Japan</mark>" in ner("tag", sample_run, "--to", "html").stdout
+    assert ">Japan</mark>" in runtime_ner("tag", sample_run, "--to", "html").stdout
     for command in (["train"], ["compare", "."], ["tag", sample_run, "--device", "cuda"]):
-        assert_refused(ner(*command), "pip install .")
+        assert_refused(runtime_ner(*command), "pip install .")

@@ -15,9 +15,11 @@ import pytest
 from ner_lightning import NerError, Tagger
 from ner_lightning.formats.read import read_corpus
 from ner_lightning.search.calibration import Calibration, expected_calibration_error
+from ner_lightning.storage.checkpoint import read_checkpoint
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.tagging import word_cache
 from ner_lightning.text.schemes import from_tags
+from ner_lightning.training.checkpoints import StopEarly
 from tests.tiny import SAMPLE, ner, train
 
 SENTENCES = [sentence.tokens for sentence in read_corpus(SAMPLE / "train.conll").sentences]
@@ -164,6 +166,13 @@ def test_a_run_folder_of_each_format_still_resumes_and_compares(version):
     assert "\n    1 " not in result.stdout
     assert len(json.loads(Path("run/metrics.json").read_text())["epochs"]) == 3
     assert "baseline" in ner("compare", "run").stdout
+
+
+def test_early_stopping_goes_on_counting_from_a_checkpoint_of_format_1():
+    checkpoint = read_checkpoint(SAVED / "stopped-run-1/checkpoints/last.ckpt", early_stopping=3)
+    stopper = StopEarly(3)
+    stopper.load_state_dict(checkpoint["callbacks"][stopper.state_key])
+    assert stopper.best_score == checkpoint["callbacks"]["KeepBestModel"]["best_f1"]
 
 
 def test_damage_to_any_file_gets_a_clear_message():

@@ -35,16 +35,16 @@ def undisturbed(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("sent", "line"), [(signal.SIGKILL, "3 "), (signal.SIGTERM, "2 "), (signal.SIGINT, "1 ")]
-)
-def test_a_stopped_run_resumes_to_the_same_result(undisturbed, sent, line):
-    status, stderr = stop_at(line, sent, *SLOW, "hydra.run.dir=my run")
-    assert status != 0
-    assert not Path("my run/metrics.json").exists()
-    assert "Traceback" not in stderr
-    assert ("ner train 'resume=my run'" in stderr) == (sent != signal.SIGKILL)
-    assert len(Tagger.load("my run").tag_tokens([["Lima"]])[0]) == 1
+def test_a_run_stopped_in_every_way_resumes_to_the_same_result(undisturbed):
+    arguments = [*SLOW, "hydra.run.dir=my run"]
+    for sent in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
+        status, stderr = stop_at("", sent, *arguments, after="train loss")  # at its first epoch
+        assert status != 0
+        assert not Path("my run/metrics.json").exists()
+        assert "Traceback" not in stderr
+        assert ("ner train 'resume=my run'" in stderr) == (sent != signal.SIGKILL)
+        assert len(Tagger.load("my run").tag_tokens([["Lima"]])[0]) == 1
+        arguments = ["resume=my run"]
     assert_refused(ner("train", "resume=my run", "seed=4"), "seed")
     assert_refused(ner("train", "resume=my run", f"data.dev={SAMPLE}/test.conll"), "changed")
     result = ner("train", "resume=my run")
@@ -58,6 +58,7 @@ def test_a_stopped_run_resumes_to_the_same_result(undisturbed, sent, line):
         e["train_loss"] for e in whole["epochs"]
     ]
     assert resumed["test"] == whole["test"]
+    assert whole["test"]["f1"] > 0
 
 
 def test_a_sweep_killed_in_its_third_job_goes_on_from_there():

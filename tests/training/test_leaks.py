@@ -95,7 +95,8 @@ def test_a_model_remembers_its_teachers_sentences_and_the_taught_ones(old_run, t
     assert names(dev.sentences) <= set(NAMES[100:])
 
 
-def test_a_runs_own_teacher_shares_its_splits(old_run, tmp_path, hub_folder):
+def test_a_runs_own_teacher_shares_its_splits(old_run, tmp_path, hub_folder, monkeypatch):
+    monkeypatch.setattr("ner_lightning.training.trainer._MOST_ADDED_EPOCHS", 0)
     write_corpus(Path("all.conll"), SENTENCES[40:80])
     Path("text.txt").write_text("Nobody came.")
     settings = ["data.train=all.conll", "data.unlabelled=text.txt", f"teacher_encoder={hub_folder}"]

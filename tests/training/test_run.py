@@ -178,6 +178,11 @@ def test_the_model_keeps_unseen_words_vectors_and_needs_no_files(tmp_path, tiny,
         "vectors.finetune=true",
         "trainer.max_epochs=3",
     )
+    Path("run/metrics.json").unlink()  # as if stopped after its last checkpoint
+    Path(vectors).write_text(vectors_file.read_text().replace("0.", "1."))
+    assert_refused(ner("train", "resume=run"), "vectors.path have changed")
+    shutil.copy(vectors_file, tmp_path)
+    assert ner("train", "resume=run").returncode == 0
     text = "Ana visited Zanzibar and Kyoto"
     before = Tagger.load(tmp_path / "run").n_best(text, 3)
     shutil.move(tmp_path / "run/model", tmp_path / "moved")

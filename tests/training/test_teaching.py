@@ -8,6 +8,7 @@ import pytest
 
 from ner_lightning import NerDataModule, NerError, Run, Tagger, load_settings
 from ner_lightning.data.unlabelled import read_unlabelled
+from ner_lightning.experiments.folders import find_runs
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
 
 FILES = {
@@ -54,10 +55,11 @@ def test_the_student_trains_on_gold_and_taught_labels_but_not_on_dev_or_test(sam
     ]
 
 
-def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder):
+def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder, monkeypatch):
+    monkeypatch.setattr("ner_lightning.training.trainer._MOST_ADDED_EPOCHS", 0)
     settings = [
         f"data.dev={SAMPLE}/dev.conll",
-        "data.limit=8",
+        "data.limit=48",
         f"data.unlabelled={SAMPLE}/test.conll",
     ]
     settings += [f"data.train={SAMPLE}/train.conll", f"teacher_encoder={hub_folder}", *SMALL]
@@ -66,7 +68,7 @@ def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder):
     metrics, own = (Run(path).metrics for path in ("run", "run/teacher"))
     assert metrics["teacher"]["dev"]["f1"] == own["dev"]["f1"] > 0
     assert "transformer" not in Tagger.load("run").model.featurizer.inputs
-    assert len(ner("compare", "run").stdout.splitlines()) == 3  # the teacher is no rival
+    assert [run.path.name for run in find_runs(["run"])] == ["run"]  # the teacher is no rival
 
     shutil.move("run/metrics.json", "before.json")
     result = ner("train", "resume=run")
