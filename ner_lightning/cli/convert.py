@@ -7,6 +7,7 @@ ner convert corpus.conll --to label-studio > tasks.json
 
 import argparse
 import sys
+from dataclasses import replace
 
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
 from ner_lightning.formats.preannotations import TOOLS, gold_tasks, write_preannotations
@@ -27,22 +28,20 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.formats.read import read_corpus
     from ner_lightning.formats.write import to_conll, to_json_lines
 
-    corpus = read_corpus(flags.file, read_options(flags), keep_fields=flags.to in TOOLS)
-    say_remarks(corpus)
+    corpus = read_corpus(flags.file, replace(read_options(flags), keep_fields=flags.to in TOOLS))
+    notes = list(corpus.notes)
     if corpus.nested and flags.to not in TOOLS:
-        problem = f"left out {corpus.nested} nested or overlapping span(s), kept the outer"
-        print(f"{corpus.source}: {problem}", file=sys.stderr)
+        notes.append(f"left out {corpus.nested} nested or overlapping span(s), kept the outer")
     if not corpus.tagged:
-        print(f"{corpus.source}: no tags found ({corpus.format})", file=sys.stderr)
+        notes.append(f"no tags found ({corpus.format})")
+    if flags.to in TOOLS and any(sentence.unknowns for sentence in corpus.sentences):
+        notes.append(f"{flags.to} has no unknown tags, so those tokens are written without a span")
+    if flags.to == "jsonl" and corpus.has_documents and not flags.documents:
+        notes.append("to keep its documents apart, add --documents")
+    say_remarks(replace(corpus, notes=notes))
     if flags.to in TOOLS:
-        if any(sentence.unknowns for sentence in corpus.sentences):
-            problem = f"{flags.to} has no unknown tags, so those tokens are written without a span"
-            print(f"{corpus.source}: {problem}", file=sys.stderr)
         sys.stdout.writelines(write_preannotations(gold_tasks(corpus), flags.to))
-        return
-    if flags.to == "conll":
+    elif flags.to == "conll":
         sys.stdout.writelines(to_conll(corpus, flags.scheme))
-        return
-    if corpus.has_documents and not flags.documents:
-        print(f"{corpus.source}: to keep its documents apart, add --documents", file=sys.stderr)
-    sys.stdout.writelines(to_json_lines(corpus, flags.scheme, flags.documents))
+    else:
+        sys.stdout.writelines(to_json_lines(corpus, flags.scheme, flags.documents))

@@ -3,7 +3,6 @@
 import argparse
 import sys
 
-from ner_lightning.formats.detection import FORMATS
 from ner_lightning.formats.options import OFFSETS, SEPARATORS, ReadOptions, parse_labels
 from ner_lightning.text.corpus import Corpus
 
@@ -16,13 +15,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, tags: bool = True) -> Non
     if tags:
         group.add_argument("--tag-column", metavar="COLUMN", help="the same, or none")
         group.add_argument("--labels", help="names of integer tags: O,B-PER,... or a file of them")
-        group.add_argument(
-            "--format",
-            choices=["auto", *FORMATS],
-            default="auto",
-            metavar="NAME",
-            help="%(choices)s",
-        )
+        group.add_argument("--format", default="auto", metavar="NAME", help="see docs/data.md")
         group.add_argument(
             "--offsets",
             default="auto",
@@ -41,17 +34,8 @@ def add_reading_flags(parser: argparse.ArgumentParser, tags: bool = True) -> Non
 
 
 def read_options(flags: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(
-        flags.encoding,
-        parse_labels(getattr(flags, "labels", None)),
-        getattr(flags, "format", "auto"),
-        flags.separator,
-        flags.token_column,
-        getattr(flags, "tag_column", None),
-        getattr(flags, "keep_unannotated", False),
-        getattr(flags, "offsets", "auto"),
-        getattr(flags, "skip_bad_records", False),
-    )
+    given = {name: value for name, value in vars(flags).items() if hasattr(ReadOptions, name)}
+    return ReadOptions(**given | {"labels": parse_labels(given.get("labels"))})
 
 
 def say_remarks(corpus: Corpus) -> None:

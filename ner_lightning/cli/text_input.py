@@ -5,10 +5,11 @@ import io
 from collections.abc import Callable, Iterator
 
 from ner_lightning.cli.pipes import Pipe, is_pipe
-from ner_lightning.cli.reading import add_reading_flags, read_options
+from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
 from ner_lightning.errors import bad_line
-from ner_lightning.formats.source import HEAD, TextSource, open_texts
+from ner_lightning.formats.source import HEAD, Source, open_source
 from ner_lightning.formats.texts import read_texts
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
 
 
@@ -33,14 +34,14 @@ def read_documents(
         if before_waiting and is_pipe(file):
             pipe = Pipe(file, before_waiting)
             head = pipe.count_first_lines(HEAD)
-            source = TextSource(file, io.BufferedReader(pipe), options, flags.field, head)
+            source = Source(file, io.BufferedReader(pipe), options, texts_only=True, head=head)
             yield from _records(source, flags)
         else:
-            with open_texts(file, options, flags.field) as source:
+            with open_source(file, options, texts_only=True) as source:
                 yield from _records(source, flags)
 
 
-def _records(source: TextSource, flags: argparse.Namespace) -> Iterator[list[Document]]:
+def _records(source: Source, flags: argparse.Namespace) -> Iterator[list[Document]]:
     """The entities overwrite no field. A labelled file's own move aside, to `gold_entities`."""
     into, gold, is_labelled = flags.into, f"gold_{flags.into}", False
     for group in read_texts(source, flags.input):
@@ -54,3 +55,4 @@ def _records(source: TextSource, flags: argparse.Namespace) -> Iterator[list[Doc
                     raise bad_line(source.name, record.line, problem)
                 record.fields = {gold if k == into else k: v for k, v in record.fields.items()}
         yield group
+    say_remarks(Corpus(source.name, [], notes=source.all_notes()))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ner_lightning.errors import NerError, offering
 from ner_lightning.formats.options import ReadOptions
-from ner_lightning.formats.source import open_texts
+from ner_lightning.formats.source import open_source
 from ner_lightning.formats.texts import read_texts
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
@@ -13,7 +13,10 @@ from ner_lightning.text.splitter import Splitter
 
 def read_unlabelled(path: Path, encoding: str) -> Corpus:
     """The texts or tokens that `ner tag` finds in a file. Any labels are left out."""
-    with offering(encoding="data.encoding"), open_texts(path, ReadOptions(encoding)) as source:
+    with (
+        offering(encoding="data.encoding"),
+        open_source(path, ReadOptions(encoding), texts_only=True) as source,
+    ):
         groups = [[each for each in group if each.text.strip()] for group in read_texts(source)]
     records = [each for group in groups for each in group]
     if any(each.raw is not None for each in records):

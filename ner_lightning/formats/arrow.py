@@ -5,11 +5,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from ner_lightning.formats.libraries import read_with
 from ner_lightning.formats.limits import check_growth
-from ner_lightning.formats.records.read import Record, read_records
+from ner_lightning.formats.records.dialects import Record
 from ner_lightning.formats.source import Source
-from ner_lightning.text.corpus import Corpus
 
 _ARROW_FILE = b"ARROW1\0"
 _ARROW_STREAM = b"\xff\xff\xff\xff"  # what `save_to_disk` writes
@@ -25,34 +23,25 @@ def is_arrow(source: Source) -> bool:
     return source.first_bytes.startswith((_ARROW_FILE, _ARROW_STREAM))
 
 
-def read_parquet(source: Source) -> Corpus:
-    records = list(stream_parquet(source, whole=True))
-    return read_records(source, "Parquet", records, records)
-
-
-def read_arrow(source: Source) -> Corpus:
-    records = list(stream_arrow(source, whole=True))
-    return read_records(source, "Arrow", records, records)
-
-
-def stream_parquet(source: Source, whole: bool = False) -> Iterator[Record]:
-    """With `whole`, the rows are a corpus: all will be in memory, and labels get their names."""
+def parquet_records(source: Source) -> Iterator[Record]:
     stream, size = _seekable(source)
-    with read_with("pyarrow", source):
+    with source.read_with("pyarrow"):
         import pyarrow.parquet
 
         file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
         stated = [chunk.total_uncompressed_size + chunk.num_values for chunk in chunks]
-        check_growth(source.name, size, sum(stated) if whole else max(stated, default=0))
+        check_growth(
+            source.name, size, max(stated, default=0) if source.texts_only else sum(stated)
+        )
         batches = file.iter_batches(_BATCH, use_threads=False)
-        yield from enumerate(_rows(source, file.schema_arrow, batches, size, whole), 1)
+        yield from enumerate(_rows(source, file.schema_arrow, batches, size), 1)
 
 
-def stream_arrow(source: Source, whole: bool = False) -> Iterator[Record]:
+def arrow_records(source: Source) -> Iterator[Record]:
     stream, size = _seekable(source)
-    with read_with("pyarrow", source):
+    with source.read_with("pyarrow"):
         import pyarrow
 
         if source.first_bytes.startswith(_ARROW_FILE):
@@ -60,7 +49,7 @@ def stream_arrow(source: Source, whole: bool = False) -> Iterator[Record]:
             batches = map(file.get_batch, range(file.num_record_batches))
         else:
             file = batches = pyarrow.ipc.open_stream(stream)
-        yield from enumerate(_rows(source, file.schema, batches, size, whole), 1)
+        yield from enumerate(_rows(source, file.schema, batches, size), 1)
 
 
 def _seekable(source: Source) -> tuple[IO[bytes], int]:
@@ -71,9 +60,8 @@ def _seekable(source: Source) -> tuple[IO[bytes], int]:
     return stream, size
 
 
-def _rows(
-    source: Source, schema: Any, batches: Iterable[Any], size: int, whole: bool
-) -> Iterator[dict[str, Any]]:
+def _rows(source: Source, schema: Any, batches: Iterable[Any], size: int) -> Iterator[Any]:
+    whole = not source.texts_only  # then all rows will be in memory, and labels get their names
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     names_labels = whole and not source.options.labels
     features = described.get("info", {}).get("features") if names_labels else None

@@ -6,12 +6,11 @@ from collections import Counter
 from pathlib import Path
 
 from ner_lightning.errors import NerError, quote
-from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.lines import ending, open_bytes, read_lines
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
 from ner_lightning.formats.offsets.evidence import count_bad_edges
 from ner_lightning.formats.offsets.examples import Example, WrittenSpan
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 
 # T1<tab>PER 0 4;10 14<tab>Mira Holt
@@ -38,21 +37,17 @@ def read(source: Source) -> Corpus:
         if not (text_file := _beside(file, ".txt")).is_file():
             raise NerError(f"{file}: brat's spans need their text; put it in {text_file}")
         text = "".join(read_lines(text_file, encoding, keep_ends=True))
-        try:
-            spans = _spans(file, encoding, counts)
-        except BadRecordError as error:
-            source.bad_records.add(error)
-            continue
-        example = Example(text, (), line=1, file=str(file))
-        shift = 0
-        if _has_mark(text_file):  # decoding took it away; some tools count it, and some do not
-            shift = min(0, 1, key=lambda n: count_bad_edges(_with_spans(example, spans, n)))
-        if broken := sum(len(_on_text(pieces, text, shift)) > 1 for pieces in spans if pieces[1:]):
-            counts["read {} discontinuous span(s) as an entity for each piece"] += broken
-        examples.append(_with_spans(example, spans, shift))
-    notes = [note.format(count) for note, count in counts.items()]
-    tagged = source.options.tag_column != "none"
-    return corpus_of_examples(source, examples, "brat standoff", notes, tagged)
+        with source.record(file=str(file)):
+            spans = _spans(source, file, counts) if source.reads_labels else []
+            example = Example(text, (), line=1, file=str(file))
+            shift = 0
+            if _has_mark(text_file):  # decoding took it away; some tools count it, and some do not
+                shift = min(0, 1, key=lambda n: count_bad_edges(_with_spans(example, spans, n)))
+            if broken := sum(len(_on_text(each, text, shift)) > 1 for each in spans if each[1:]):
+                counts["read {} discontinuous span(s) as an entity for each piece"] += broken
+            examples.append(_with_spans(example, spans, shift))
+    source.notes += [note.format(count) for note, count in counts.items()]
+    return corpus_of_examples(source, examples, "brat standoff")
 
 
 def _beside(path: Path, suffix: str) -> Path:
@@ -69,18 +64,18 @@ def _has_mark(file: Path) -> bool:
         return stream.peek().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
-def _spans(file: Path, encoding: str, counts: Counter[str]) -> list[list[WrittenSpan]]:
+def _spans(source: Source, file: Path, counts: Counter[str]) -> list[list[WrittenSpan]]:
     """The pieces of each span."""
     spans = []
-    for number, written in enumerate(read_lines(file, encoding), 1):
+    for number, written in enumerate(read_lines(file, source.options.encoding), 1):
         line = written.lstrip("\ufeff")
         if match := _ENTITY.fullmatch(line):
             spans.append(_pieces(match, number))
         elif _OTHER.match(line):
             counts["left out {} relation(s), event(s), attribute(s) and note(s)"] += 1
         elif _BROKEN_ENTITY.match(line):  # without it, its words would be taken for O
-            problem = f"{quote(line)} is not an annotation; write T1, a tab, and PER 0 9"
-            raise BadRecordError(str(file), number, problem)
+            problem = f"{quote(line)} is not an annotation"
+            raise BadRecordError(problem, "write T1, a tab, and PER 0 9", line=number)
         elif line.strip():
             counts["passed over {} line(s) that are no annotations"] += 1
     return spans

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ner_lightning.errors import NerError, bad_choice
+from ner_lightning.errors import NerError, option
 from ner_lightning.formats import (
     arrow,
     brat,
     csv_records,
-    csv_texts,
     docbin,
     hipe,
     json_records,
@@ -18,90 +17,66 @@ from ner_lightning.formats import (
     pubtator,
     webanno,
 )
-from ner_lightning.formats.columns import rows, token_rows
-from ner_lightning.formats.lines import ending
-from ner_lightning.formats.records.read import Record
-from ner_lightning.formats.source import Source, TextSource, UnknownFormatError
+from ner_lightning.formats.columns import rows
+from ner_lightning.formats.records.dialects import Record
+from ner_lightning.formats.records.read import read_records
+from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
 
 
 class Format(NamedTuple):
-    title: str
+    recognises: Callable[[Source], bool]
     read: Callable[[Source], Corpus]
-    recognises: Callable[[Source], bool] | None = None  # None: a dialect, which `json` finds
-    is_text: bool = True
-    stream: Callable[[TextSource], Iterator[Record]] | None = None  # its records, one at a time
+    records: Callable[[Source], Iterator[Record]] | None = None  # one at a time, if it has any
+
+
+def _of_records(
+    name: str, recognises: Callable[[Source], bool], records: Callable[[Source], Iterator[Record]]
+) -> Format:
+    return Format(recognises, lambda source: read_records(source, name, records(source)), records)
 
 
 # The first that recognises a file reads it.
-FORMATS = {
-    "parquet": Format("Parquet", arrow.read_parquet, arrow.is_parquet, False, arrow.stream_parquet),
-    "arrow": Format("Arrow", arrow.read_arrow, arrow.is_arrow, False, arrow.stream_arrow),
-    "spacy": Format("spaCy's DocBin", docbin.read, docbin.recognises, is_text=False),
-    "brat": Format("brat standoff", brat.read, brat.recognises),
-    "json": Format(
-        "JSON and JSON Lines",
-        json_records.read,
-        json_records.recognises,
-        stream=json_records.stream,
-    ),
-    "doccano": Format("Doccano", json_records.read),
-    "label-studio": Format("Label Studio", json_records.read),
-    "prodigy": Format("Prodigy", json_records.read),
-    "presidio": Format("Presidio", json_records.read),
-    "dataturks": Format("Dataturks", json_records.read),
-    "cluener": Format("CLUENER", json_records.read),
-    "gliner": Format("GLiNER", json_records.read),
-    "ner-annotator": Format("NER Annotator for spaCy", json_records.read),
-    "webanno": Format("WebAnno and INCEpTION TSV 3", webanno.read, webanno.recognises),
-    "pubtator": Format("PubTator", pubtator.read, pubtator.recognises),
-    "hipe": Format("HIPE", hipe.read, hipe.recognises),
-    "ontonotes": Format("OntoNotes (CoNLL-2012)", ontonotes.read, ontonotes.recognises),
-    "csv-records": Format("CSV with lists in its cells", csv_records.read, csv_records.recognises),
-    "columns": Format("CoNLL, CoNLL-U, CSV and TSV", rows.read, rows.recognises),
+_BINARY = {
+    "parquet": _of_records("Parquet", arrow.is_parquet, arrow.parquet_records),
+    "arrow": _of_records("Arrow", arrow.is_arrow, arrow.arrow_records),
+    "spacy": Format(docbin.recognises, docbin.read),
 }
-
-TEXT_TABLE = Format("CSV", csv_records.read, stream=csv_texts.stream)
+_TEXT = {
+    "brat": Format(brat.recognises, brat.read),
+    "json": Format(json_records.recognises, json_records.read, json_records.records),
+    "webanno": Format(webanno.recognises, webanno.read),
+    "pubtator": Format(pubtator.recognises, pubtator.read),
+    "hipe": Format(hipe.recognises, hipe.read),
+    "ontonotes": Format(ontonotes.recognises, ontonotes.read),
+    "csv-records": _of_records("CSV", csv_records.recognises, csv_records.records),
+    "columns": Format(rows.recognises, rows.read),
+}
+_JSON_DIALECTS = (
+    *("doccano", "label-studio", "prodigy", "presidio"),
+    *("dataturks", "cluener", "gliner", "ner-annotator"),
+)
+FORMATS = _BINARY | _TEXT | dict.fromkeys(_JSON_DIALECTS, _TEXT["json"])
 
 _CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 
 
-def find_format(source: Source) -> Format:
-    chosen = source.options.format
-    if chosen != "auto":
+def find_format(source: Source) -> Format | None:
+    """None for text of no known format."""
+    if (chosen := source.options.format) != "auto":
         if chosen not in FORMATS:
-            raise bad_choice("format", chosen, ["auto", *FORMATS])
+            problem = f"{option('format', chosen)} is not valid"
+            raise NerError(problem, "docs/data.md names the formats")
         return FORMATS[chosen]
-    for each in FORMATS.values():
-        if each.is_text and _is_binary(source):
-            break
-        if each.recognises and each.recognises(source):
+    is_binary = _is_binary(source)
+    for each in (_BINARY if is_binary else _BINARY | _TEXT).values():
+        if each.recognises(source):
             return each
     if source.path.is_dir():
-        raise NerError(f"{source.name} is a folder, and not brat's; name a file in it")
-    raise UnknownFormatError(f"{source.name}: unknown format")
-
-
-def find_text_format(source: TextSource) -> Format | None:
-    """The same, where labels are not needed. Then a file that `find_format` would cut into columns
-    may also be a table of texts, or prose (None)."""
-    if ending(source.path) in (".json", ".jsonl", ".ndjson"):
-        return FORMATS["json"]
-    try:
-        found = find_format(source)
-    except UnknownFormatError:
-        if _is_binary(source):
-            raise
-        return None
-    if found is FORMATS["csv-records"]:
-        return TEXT_TABLE
-    if found is not FORMATS["columns"]:
-        return found
-    if not source.field and token_rows.recognises(source):
-        return found
-    if csv_texts.recognises(source):
-        return TEXT_TABLE
-    return found if source.options.separator or source.options.token_column else None
+        raise NerError(f"{source.name} is a folder, and not brat's", "name a file in it")
+    if is_binary:
+        raise source.unknown_format()
+    return None
 
 
 def _is_binary(source: Source) -> bool:

@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import Any
 
 from ner_lightning.errors import NerError, advise
-from ner_lightning.formats.libraries import read_with
 from ner_lightning.formats.limits import check_growth, most_unpacked
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
 from ner_lightning.formats.offsets.examples import CODE_POINTS, Example, WrittenSpan
@@ -26,12 +25,12 @@ def read(source: Source) -> Corpus:
     if group not in (None, "none", *groups) or (group is None and groups and not has_entities):
         problem = f"its span groups are {', '.join(groups) or 'none'}"
         raise NerError(problem, advise("choose one with {}", "tag_column"), source.name)
-    notes = []
     if group is None and groups:
-        notes.append(f"left out the span groups {groups}{advise('; {} chooses', 'tag_column')}")
-    tagged = has_entities if group is None else group != "none"
+        chooses = advise("; {} chooses", "tag_column")
+        source.notes.append(f"left out the span groups {groups}{chooses}")
+    tagged = has_entities or group is not None
     examples = [_example(n, doc, group if tagged else "none") for n, doc in enumerate(docs, 1)]
-    corpus = corpus_of_examples(source, examples, "spaCy's DocBin", notes, tagged)
+    corpus = corpus_of_examples(source, examples, "spaCy's DocBin", tagged)
 
     # With spaCy's own sentences.
     return corpus.map_documents(lambda d: d.with_spans(d.spans, _sentences(docs[d.line - 1])))
@@ -39,7 +38,7 @@ def read(source: Source) -> Corpus:
 
 def _load(source: Source) -> list[Any]:
     data = source.stream.read()
-    with read_with("spacy", source):
+    with source.read_with("spacy"):
         unpacked = zlib.decompressobj().decompress(data, most_unpacked(len(data)) + 1)
         check_growth(source.name, len(data), len(unpacked))
         from spacy.tokens import DocBin

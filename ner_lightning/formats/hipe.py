@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ner_lightning.errors import NerError, advise, option, quote
 from ner_lightning.formats.columns.tagged import TaggedSentence, assemble
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN_TAG
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 
 _HEADER = re.compile(r"\ufeff?TOKEN\s*\t\s*NE-COARSE-LIT", re.IGNORECASE)
@@ -31,9 +30,9 @@ def read(source: Source) -> Corpus:
     if chosen == "NONE" or all(set(row.tags or ()) == {UNKNOWN_TAG} for row in rows):
         rows = [row._replace(tags=None) for row in rows]  # such as a masked test set
     corpus = assemble(source, "HIPE", rows)
-    if not corpus.tagged or source.options.tag_column:
-        return corpus
-    return replace(corpus, notes=[f"read only {chosen}{advise('; {} chooses', 'tag_column')}"])
+    if corpus.tagged and not source.options.tag_column:
+        source.notes.append(f"read only {chosen}" + advise("; {} chooses", "tag_column"))
+    return corpus
 
 
 def _sentences(source: Source, width: int, tag_at: int) -> Iterator[TaggedSentence]:
@@ -60,7 +59,8 @@ def _sentences(source: Source, width: int, tag_at: int) -> Iterator[TaggedSenten
             tokens, tags, lines, is_bad = [], [], [], False
         starts_document |= new_document
         if not tag or not cells[0] or len(cells) > width:
-            source.reject(number, f"{quote(line)} is not a row of {width} cells; mend it")
+            problem = f"{quote(line)} is not a row of {width} cells"
+            source.reject(BadRecordError(problem, "mend it", line=number))
             is_bad = True
         tokens.append(cells[0])
         tags.append(UNKNOWN_TAG if tag == _NOT_ANNOTATED else tag)

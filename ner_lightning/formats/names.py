@@ -1,6 +1,5 @@
 """Reading a list of names: a phrase and a type on each line."""
 
-import csv
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -10,11 +9,11 @@ from ner_lightning.formats.columns.cells import cutter, is_quoted, trimmed
 from ner_lightning.formats.columns.layout import plain_name
 from ner_lightning.formats.limits import MAX_NAME, MAX_TYPES
 from ner_lightning.formats.lines import read_lines
+from ner_lightning.formats.source import TITLE_LINES, BadRecordError
 
 _PHRASE_HEADINGS = ("phrase", "name", "names", "text", "term", "entity", "pattern", "word")
 _TYPE_HEADINGS = ("type", "label", "tag", "category", "class", "entitytype")
 _HEAD = 200  # lines that the layout is judged on
-_TITLE_LINES = 20  # how far down a header may stand
 
 
 def read_names(path: str | Path) -> Iterator[tuple[str, str]]:
@@ -39,8 +38,8 @@ def read_names(path: str | Path) -> Iterator[tuple[str, str]]:
             continue
         try:
             cells = [cell.strip() for cell in cut(line.lstrip("\ufeff"))]
-        except csv.Error:
-            raise bad_line(str(path), number, 'a stray quote; in CSV write one as ""') from None
+        except BadRecordError as error:
+            raise bad_line(str(path), number, error.problem, error.remedy) from None
         if columns and any(cells[width:]):
             problem = f"{quote(line)} has more fields than the header"
             remedy = "put a name that holds the separator in double quotes"
@@ -90,7 +89,7 @@ def _heading_columns(names: list[str]) -> list[int]:
 def _find_header(head: list[str], separator: str, in_use: set[str]) -> tuple[int, list[int]]:
     """The header's line, and its columns of phrases and of types; or (0, [])."""
     filled_above = 0  # the most cells in a row; a title has fewer than a header
-    for number, line in enumerate(head[:_TITLE_LINES], 1):
+    for number, line in enumerate(head[:TITLE_LINES], 1):
         cells = line.split(separator)
         names = list(map(plain_name, cells))
         if columns := _heading_columns(names):

@@ -1,17 +1,14 @@
 """OntoNotes in CoNLL-2012's columns, where brackets mark an entity: `(PERSON*`, `*`, `*)`."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
+from itertools import groupby
 
 from ner_lightning.errors import bad_line, quote
-from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.columns.cells import cutter
-from ner_lightning.formats.columns.tagged import corpus_of_documents
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.source import BadRecordError, Lines, Source
 from ner_lightning.text.corpus import Corpus
-from ner_lightning.text.document import Sentence
-from ner_lightning.text.spans import Span
+from ner_lightning.text.document import Document, Sentence
+from ner_lightning.text.spans import Span, in_order
 
 _WORD, _ENTITY = 3, 10  # columns; more follow, one for each verb of the sentence
 _BRACKETS = re.compile(r"((?:\([^\s()*]+)*)\*?(\)*)")
@@ -25,29 +22,22 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Corpus:
-    return corpus_of_documents(source, "OntoNotes", _documents(source))
+    documents: list[list[Sentence]] = [[]]
+    for has_tokens, run in groupby(source.numbered_lines(), _is_token):
+        if has_tokens:
+            with source.record():
+                documents[-1].append(_sentence(source, list(run)))
+        elif any(line.startswith("#begin document") for _, line in run):
+            documents.append([])
+    scheme = "token spans" if source.reads_labels else None
+    return Corpus(source.name, [Document(each) for each in documents if each], "OntoNotes", scheme)
 
 
-def _documents(source: Source) -> Iterator[list[Sentence]]:
-    document: list[Sentence] = []
-    rows: list[tuple[int, str]] = []
-    for number, line in enumerate(chain(source.lines(), [""]), 1):
-        line = line.removeprefix("\ufeff")  # where files were joined
-        if line.strip() and not line.startswith("#"):
-            rows.append((number, line))
-            continue
-        try:
-            document += [_sentence(source.name, rows)] if rows else []
-        except BadRecordError as error:
-            source.bad_records.add(error)
-        rows = []
-        if line.startswith("#begin document"):
-            yield document
-            document = []
-    yield document
+def _is_token(row: tuple[int, str]) -> bool:
+    return bool(row[1].strip()) and not row[1].startswith("#")
 
 
-def _sentence(source: str, rows: list[tuple[int, str]]) -> Sentence:
+def _sentence(source: Source, rows: Lines) -> Sentence:
     tokens, spans = [], []
     opened: list[tuple[int, str]] = []  # the first token and the type of each unclosed entity
     for position, (number, line) in enumerate(rows):
@@ -55,18 +45,18 @@ def _sentence(source: str, rows: list[tuple[int, str]]) -> Sentence:
         match = _BRACKETS.fullmatch(cells[_ENTITY]) if len(cells) > _ENTITY else None
         if not match:
             problem = f"{quote(line)} has no brackets in column {_ENTITY + 1}"
-            raise BadRecordError(source, number, f"{problem}; write * outside entities")
+            raise BadRecordError(problem, "write * outside entities", line=number)
         if cells[_WORD] == "[WORD]":
             problem = "a skeleton file, which holds no words"
-            raise bad_line(source, number, f"{problem}; fill them in with skeleton2conll")
+            raise bad_line(source.name, number, problem, "fill them in with skeleton2conll")
         tokens.append(cells[_WORD])
         opened += [(position, label) for label in match[1].split("(")[1:]]
         for _ in match[2]:
             if not opened:
-                raise BadRecordError(source, number, "a bracket closes no entity; delete it")
+                raise BadRecordError("a bracket closes no entity", "delete it", line=number)
             start, label = opened.pop()
             spans.append(Span(start, position + 1, label))
     if opened:
         start, label = opened[0]
-        raise BadRecordError(source, rows[start][0], f"({label} is never closed; end it with *)")
-    return Sentence(tokens, spans, rows[0][0])
+        raise BadRecordError(f"({label} is never closed", "end it with *)", line=rows[start][0])
+    return Sentence(tokens, in_order(spans) if source.reads_labels else [], rows[0][0])

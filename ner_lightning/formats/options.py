@@ -27,6 +27,8 @@ class ReadOptions:
     # them would not count its false positives there.
     guess_unannotated: bool = False
     splitter: type[Splitter] = Splitter  # for raw texts; a stored run may need an older one
+    keep_fields: bool = False  # whether to fill `Document.fields`
+    field: str | None = None  # the column or key with the text, where only texts are read
 
     def __post_init__(self) -> None:
         if self.separator is not None and self.separator not in SEPARATORS:

@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ner_lightning.formats.offsets.conventions import to_utf16, traits_that_matter
-from ner_lightning.formats.offsets.unreviewed import MARK, PREDICTED
-from ner_lightning.formats.records.record_fields import DOCCANO_KEYS, Fields, clear_of
+from ner_lightning.formats.offsets.unannotated import MARK, PREDICTED
+from ner_lightning.formats.records.fields import DOCCANO_KEYS, Fields, clear_of
 from ner_lightning.formats.write import json_line
 from ner_lightning.text.alignment import cut_at
 from ner_lightning.text.corpus import Corpus

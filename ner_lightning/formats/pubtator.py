@@ -1,20 +1,16 @@
 """PubTator: an article's title, its abstract, and a line for each mention in them."""
 
 import re
-from collections.abc import Iterable, Iterator
 
 from ner_lightning.errors import quote
-from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
 from ner_lightning.formats.offsets.examples import Example, WrittenSpan
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.source import BadRecordError, Lines, Source
 from ner_lightning.text.corpus import Corpus
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)")
 _MENTION = re.compile(r"(\S+)\t(\d{1,18})\t(\d{1,18})\t([^\t]*)\t([^\t]*\w[^\t]*)")
 _RELATION = re.compile(r"\S+\t[^\W\d][^\t]*\t")
-
-Lines = list[tuple[int, str]]  # with their numbers
 
 
 def recognises(source: Source) -> bool:
@@ -24,32 +20,22 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Corpus:
-    examples, relations = [], 0
-    for lines in _articles(source.lines()):
-        kept = [(number, line) for number, line in lines if not _RELATION.match(line)]
-        relations += len(lines) - len(kept)
-        try:
-            examples += [_example(source.name, kept)] if kept else []
-        except BadRecordError as error:
-            source.bad_records.add(error)
-    notes = [f"left out {relations} relation(s)"] if relations else []
-    tagged = source.options.tag_column != "none"
-    return corpus_of_examples(source, examples, "PubTator", notes, tagged)
+    articles: list[Lines] = []
+    for number, line in source.numbered_lines():
+        if _RELATION.match(line) and not line.startswith("#"):
+            source.left_out.update(["relation(s)"] * source.reads_labels)
+        elif line.strip() and not line.startswith("#"):
+            if not articles or ((match := _PASSAGE.match(line)) and match[2] == "t"):
+                articles.append([])
+            articles[-1].append((number, line))
+    examples = []
+    for lines in articles:
+        with source.record():
+            examples.append(_example(lines))
+    return corpus_of_examples(source, examples, "PubTator")
 
 
-def _articles(lines: Iterable[str]) -> Iterator[Lines]:
-    article: Lines = []
-    for number, line in enumerate(lines, 1):
-        line = line.removeprefix("\ufeff")  # where files were joined
-        if (match := _PASSAGE.match(line)) and match[2] == "t" and article:
-            yield article
-            article = []
-        if line.strip() and not line.startswith("#"):
-            article.append((number, line))
-    yield article
-
-
-def _example(source: str, lines: Lines) -> Example:
+def _example(lines: Lines) -> Example:
     article, passages, spans = None, [], []
     for number, line in lines:
         if (match := _PASSAGE.match(line)) and article in (None, match[1]):
@@ -61,6 +47,6 @@ def _example(source: str, lines: Lines) -> Example:
         else:
             problem = f"{quote(line)} is not a mention in the article above"
             remedy = "give its id, start, end, text and type with tabs between"
-            raise BadRecordError(source, number, f"{problem}; {remedy}")
+            raise BadRecordError(problem, remedy, line=number)
     # The offsets count one character after the title. A line break also ends its sentence.
     return Example("\n".join(passages), spans, lines[0][0], annotated=True)

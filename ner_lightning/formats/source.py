@@ -1,6 +1,7 @@
-"""An open file, as each format's reader gets it."""
+"""An open file, as each format's reader gets it, and what the reader has to say about it."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,40 +9,61 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from ner_lightning.errors import NerError
-from ner_lightning.formats.bad_records import BadRecordError, BadRecords
+from ner_lightning.errors import NerError, quote
 from ner_lightning.formats.limits import MAX_ROW
 from ner_lightning.formats.lines import decode_lines, open_bytes, source_name
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.other_files import refuse_other_file
 
 HEAD = 3000  # lines that a format and a table's layout are judged on
+TITLE_LINES = 20  # how far down a header may stand
 _HEAD_CHARACTERS = 1_000_000  # where each line is a long text, fewer will do
 
+Lines = list[tuple[int, str]]  # with their numbers
 
-class UnknownFormatError(NerError):
-    """Says what was seen in the file. `read_source` adds where the formats are described."""
+
+class BadRecordError(NerError):
+    """A fault that spoils one sentence or text, and leaves the rest of the file readable."""
 
 
 class Source:
+    """With `texts_only`, labels are not read. The texts are used as they come, so a fault ends the
+    reading where it stands. `head` is less than usual for a pipe that has brought fewer lines."""
+
     def __init__(
         self,
         path: str | Path,
         stream: io.BufferedReader,
         options: ReadOptions,
-        keep_fields: bool = False,
+        texts_only: bool = False,
+        head: int = HEAD,
     ) -> None:
+        if texts_only:
+            options = replace(options, tag_column="none", keep_fields=True)
         self.path, self.name = Path(path).expanduser(), source_name(path)
-        self.stream, self.options = stream, options
+        self.stream, self.options, self.texts_only = stream, options, texts_only
+        self.reads_labels = options.tag_column != "none"
         self.first_bytes = stream.peek(1024)[:1024]
         refuse_other_file(self.name, self.path, self.first_bytes)
-        self.keep_fields = keep_fields  # whether to fill `Document.fields`
-        self.bad_records = BadRecords()
+        self.notes: list[str] = []  # on what reading changed
+        self.left_out: Counter[str] = Counter()  # keyed like "relation(s)"
+        self.bad_records: list[BadRecordError] = []
         self._lines = decode_lines(stream, self.name, options.encoding, keep_ends=True)
+        self._head_size = head
 
     @cached_property
     def _head_with_ends(self) -> list[str]:
-        return list(islice(self._lines, HEAD))
+        head, size = [], 0
+        try:
+            for line in islice(self._lines, self._head_size):
+                head.append(line)
+                if (size := size + len(line)) > _HEAD_CHARACTERS and self.texts_only:
+                    break
+        except NerError as error:
+            if not (head and self.texts_only):
+                raise
+            self._lines = _failing(error)
+        return head
 
     @cached_property
     def head(self) -> list[str]:
@@ -58,45 +80,48 @@ class Source:
         lines = chain(self._head_with_ends, self._lines)
         return lines if keep_ends else (line.rstrip("\r\n") for line in lines)
 
-    def reject(self, line: int, problem: object) -> None:
-        """Note a record that cannot be read. The reader then goes on without it."""
-        self.bad_records.add(BadRecordError(self.name, line, str(problem)))
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        """Without the byte-order marks that are left where files were joined."""
+        return enumerate((line.removeprefix("\ufeff") for line in self.lines()), 1)
 
+    def all_notes(self) -> list[str]:
+        return [*(f"left out {n} {what}" for what, n in self.left_out.items()), *self.notes]
 
-class _StopAtFirst(BadRecords):
-    def add(self, error: BadRecordError) -> None:
-        raise error from None
+    def reject(self, error: BadRecordError) -> None:
+        """Reading goes on without the record, so that one message can name all the bad ones."""
+        error.place = error.place or self.name
+        if self.texts_only:
+            raise error from None
+        self.bad_records.append(error.with_traceback(None))
 
-
-class TextSource(Source):
-    """A file that is read for its texts alone. They are used as they come, so a fault ends the
-    reading where it stands. `head` is less than usual for a pipe that has brought fewer lines."""
-
-    def __init__(
-        self,
-        path: str | Path,
-        stream: io.BufferedReader,
-        options: ReadOptions,
-        field: str | None = None,
-        head: int = HEAD,
-    ) -> None:
-        super().__init__(path, stream, replace(options, tag_column="none", keep_unannotated=True))
-        self.field, self._head_size = field, head
-        self.bad_records, self.keep_fields = _StopAtFirst(), True
-
-    @cached_property
-    def _head_with_ends(self) -> list[str]:
-        head, size = [], 0
+    @contextmanager
+    def record(self, line: int = 0, file: str = "") -> Iterator[None]:
+        """Around the reading of one record, which is rejected if it proves bad."""
         try:
-            for line in islice(self._lines, self._head_size):
-                head.append(line)
-                if (size := size + len(line)) > _HEAD_CHARACTERS:
-                    break
-        except NerError as error:
-            if not head:
-                raise
-            self._lines = _failing(error)
-        return head
+            yield
+        except BadRecordError as error:
+            error.place, error.line = error.place or file, error.line or line
+            self.reject(error)
+
+    @contextmanager
+    def read_with(self, library: str) -> Iterator[None]:
+        """Around an optional library's import and its calls, so that each fault is one line."""
+        try:
+            yield
+        except ImportError as error:
+            remedy = f"install it with pip install {library}"
+            raise NerError(f"reading it needs {library}", remedy, self.name) from error
+        except NerError:
+            raise
+        except Exception as error:  # for a damaged file, these libraries raise all kinds
+            problem = f"{library} cannot read it ({quote(str(error))})"
+            raise NerError(problem, "check that the file is whole", self.name) from error
+
+    def unknown_format(self, seen: str = "", remedy: str = "", line: int = 0) -> NerError:
+        remedies = filter(None, (remedy, "docs/data.md describes the formats that are read"))
+        return NerError(
+            "unknown format" + (seen and f": {seen}"), "; ".join(remedies), self.name, line
+        )
 
 
 def _failing(error: NerError) -> Iterator[str]:
@@ -105,12 +130,10 @@ def _failing(error: NerError) -> Iterator[str]:
 
 
 @contextmanager
-def open_texts(
-    path: str | Path, options: ReadOptions, field: str | None = None
-) -> Iterator[TextSource]:
+def open_source(
+    path: str | Path, options: ReadOptions, texts_only: bool = False
+) -> Iterator[Source]:
     """A file, standard input or a folder of brat's files."""
-    if Path(path).expanduser().is_dir():
-        yield TextSource(path, io.BufferedReader(io.BytesIO()), options, field)
-        return
-    with open_bytes(path) as stream:
-        yield TextSource(path, stream, options, field)
+    is_folder = Path(path).expanduser().is_dir()
+    with io.BufferedReader(io.BytesIO()) if is_folder else open_bytes(path) as stream:
+        yield Source(path, stream, options, texts_only)

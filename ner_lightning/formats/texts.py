@@ -12,12 +12,13 @@ from typing import Any
 from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.formats.columns import rows
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, TAG_NAMES, find_layout, plain_name
-from ner_lightning.formats.detection import FORMATS, find_text_format
+from ner_lightning.formats.detection import FORMATS, find_format
 from ner_lightning.formats.limits import MAX_ROW
 from ner_lightning.formats.read import read_source
+from ner_lightning.formats.records.dialects import Record
 from ner_lightning.formats.records.fields import choose_text_field, is_export
-from ner_lightning.formats.records.read import Record, read_records
-from ner_lightning.formats.source import HEAD, Source, TextSource
+from ner_lightning.formats.records.read import read_records
+from ner_lightning.formats.source import HEAD, Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 
@@ -29,7 +30,7 @@ _PLAIN = frozenset({str, int, bool, type(None)})
 Text = tuple[Document, Any]
 
 
-def read_texts(source: TextSource, kind: str | None = None) -> Iterator[list[Document]]:
+def read_texts(source: Source, kind: str | None = None) -> Iterator[list[Document]]:
     """Each list is one record, or the sentences that a file keeps together as a document.
     `kind` is a choice of `--input`. Without it, a file of no known format is prose."""
     for document, run in groupby(_read(source, kind), lambda text: text[1]):
@@ -37,24 +38,25 @@ def read_texts(source: TextSource, kind: str | None = None) -> Iterator[list[Doc
         yield from ([record] for record in records) if document is None else [list(records)]
 
 
-def _read(source: TextSource, kind: str | None) -> Iterator[Text]:
+def _read(source: Source, kind: str | None) -> Iterator[Text]:
+    field = source.options.field
+    form = {"jsonl": FORMATS["json"], "columns": FORMATS["columns"]}.get(kind or "")
     if kind is None:
-        form = find_text_format(source)
-    else:
-        form = {"jsonl": FORMATS["json"], "columns": FORMATS["columns"]}.get(kind)
-    if form and form.stream:
-        records = form.stream(source)
-        if not (kind or source.field) and (first := next(records, None)):
+        form = find_format(source)
+    if form and form.records:
+        records = form.records(source)
+        if not (kind or field) and (first := next(records, None)):
             records = chain([first], records)
             if is_export(first[1]):  # it may have several records for a text, or withdraw one
-                return _of_corpus(read_records(source, form.title, records, ()))
+                return _of_corpus(read_records(source, "", records, ()))
         return _of_records(source, records)
-    if source.field and source.first_bytes:
-        problem = f"--field {source.field} is given, but it is not read as records with fields"
-        raise NerError(f"{source.name}: {problem}; leave out --field")
+    if field and source.first_bytes:
+        problem = f"--field {field} is given, but it is not read as records with fields"
+        raise NerError(problem, "leave out --field", source.name)
     if form is FORMATS["columns"]:
         return _of_columns(source)
     if form or kind == "corpus":
+        source.texts_only = False  # it is read whole, as any labelled file is
         return _of_corpus(read_source(source))
     if kind == "document":
         whole = io.StringIO(newline="")  # `str.join` would first make a list of all the lines
@@ -81,12 +83,12 @@ def _of_corpus(corpus: Corpus) -> Iterator[Text]:
             yield Document((), each.raw, each.line, fields), None
 
 
-def _of_records(source: TextSource, records: Iterator[Record]) -> Iterator[Text]:
+def _of_records(source: Source, records: Iterator[Record]) -> Iterator[Text]:
     for line, record in records:
         name = choose_text_field(source, line, record)
         value, fields = record[name], _in_json_types(record)
         if isinstance(value, str) or fields[name] is None:
-            if not source.field:  # nobody has said where else to look for the text
+            if not source.options.field:  # nobody has said where else to look for the text
                 fields.setdefault("text", fields[name])
             yield Document((), fields[name] or "", line, fields), None
         elif isinstance(value, list) and set(map(type, value)) <= {str, int}:
@@ -117,9 +119,10 @@ def _of_columns(source: Source) -> Iterator[Text]:
     head = list(_up_to_a_sentence(islice(lines, HEAD), len(source.head)))
     options = replace(source.options, tag_column=None)  # where the tags are, the tokens are not
     layout = find_layout(source.name, [line[:MAX_ROW] for line in head], options)
+    source.notes += layout.notes
     sentences = rows.read_rows(source.name, chain(head, lines), layout)
     document = 0 if layout.marks_documents else None
-    for tokens, _, numbers, starts_document in sentences:
+    for tokens, _, numbers, starts_document, _ in sentences:
         if starts_document:
             document = numbers[0]
         yield _tokenised(tokens, numbers[0], document)

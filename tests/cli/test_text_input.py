@@ -225,7 +225,7 @@ def test_suggest_takes_the_field():
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
 def test_a_table_is_not_held_in_memory(name):
-    from ner_lightning.formats.source import open_texts
+    from ner_lightning.formats.source import open_source
     from ner_lightning.formats.texts import read_texts
 
     write_table(
@@ -233,7 +233,7 @@ def test_a_table_is_not_held_in_memory(name):
         [{"id": n, "text": f"Llanfairpwllgwyngyllgogerychwyrn{n}. " * 110} for n in range(5000)],
     )  # 20 MB
     tracemalloc.start()
-    with open_texts(name, ReadOptions()) as source:
+    with open_source(name, ReadOptions(), texts_only=True) as source:
         assert sum(1 for _ in read_texts(source)) == 5000
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()

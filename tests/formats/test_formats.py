@@ -38,8 +38,7 @@ def shown(corpus):
 def test_the_docs_list_every_format():
     page = (ROOT / "docs/data.md").read_text("utf-8")
     table = page.partition("| Name | Format |")[2].partition("\n\n")[0]
-    listed = dict(re.findall(r"^\| `(\S+)` \| (.*?) \|", table, re.MULTILINE))
-    assert listed == {name: each.title for name, each in FORMATS.items()}
+    assert set(re.findall(r"^\| `(\S+)` \|", table, re.MULTILINE)) == set(FORMATS)
 
 
 def test_a_named_format_is_not_detected_anew():
@@ -47,7 +46,7 @@ def test_a_named_format_is_not_detected_anew():
     assert read(rows, format="ontonotes").format == "OntoNotes"
     with pytest.raises(NerError, match="is not a mention"):
         read(rows, format="pubtator")
-    with pytest.raises(NerError, match=r"format=xml is not valid.*brat"):
+    with pytest.raises(NerError, match=r"format=xml is not valid.*docs/data.md"):
         read(rows, format="xml")
 
 

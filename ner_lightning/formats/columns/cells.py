@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from ner_lightning.formats.source import BadRecordError
+
 Cutter = Callable[[str], list[str]]
 
 # Not str.split(): a no-break space or an ideographic space is part of a token.
@@ -16,7 +18,7 @@ _JOINED_TAG = re.compile(r"O|[BIESMLU]-\S+|-?\d+")
 
 
 def cutter(separator: str, quoted: bool | None) -> Cutter:
-    """A function from a line to its cells. With `quoted` it may raise `csv.Error`.
+    """A function from a line to its cells. With `quoted` it may raise `BadRecordError`.
 
     With None, only cells that a spreadsheet would have quoted lose their quotes.
     """
@@ -26,9 +28,11 @@ def cutter(separator: str, quoted: bool | None) -> Cutter:
     def cut(line: str) -> list[str]:
         if quoted and '"' in line:
             # A line at a time: a stray quote must not swallow the rows below it.
-            cells = next(
-                csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
-            )
+            reader = csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True)
+            try:
+                cells = next(reader)
+            except csv.Error:
+                raise BadRecordError("a stray quote", 'in CSV write one as ""') from None
         else:
             cells = line.split(separator)
             if quoted is None and '"' in line:
@@ -68,7 +72,7 @@ def trimmed(cut: Cutter, line: str) -> list[str]:
     """A line's cells without empty ones at the end; none if its quotes are broken."""
     try:
         cells = cut(line)
-    except csv.Error:
+    except BadRecordError:
         return []
     while cells and not cells[-1].strip(" \t"):
         cells.pop()

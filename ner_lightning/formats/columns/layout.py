@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ner_lightning.errors import NerError, advise, option
+from ner_lightning.errors import NerError, option
 from ner_lightning.formats.columns.cells import (
     Cutter,
     cut_label_studio,
@@ -17,9 +17,9 @@ from ner_lightning.formats.columns.cells import (
     trimmed,
     usual_width,
 )
-from ner_lightning.formats.columns.token_marks import TokenMark, find_token_mark
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN_TAG
 from ner_lightning.formats.options import SEPARATORS, ReadOptions
+from ner_lightning.formats.source import TITLE_LINES
 from ner_lightning.text.schemes import PREFIXED
 
 # Usual names of columns and JSON keys as `plain_name` spells them, the likeliest first.
@@ -39,7 +39,10 @@ DOCUMENT_MARK = re.compile(r'[\s",;]*(-DOCSTART-?|DOCSTART-)(?!\w)', re.IGNORECA
 NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _COUNTER = re.compile(r"(s(ent(ence)?)?[\W_]*)?\d*([.-]\d+)?", re.IGNORECASE)
 _TAG = re.compile(rf"O|{PREFIXED.pattern}|(?-i:.+-[BIES]|[BI])", re.IGNORECASE)
-_TITLE_LINES = 20  # how far down a header may stand
+# Marks that some corpora add to every token. Raw text has none, so a model must not see them.
+_LANGUAGE = re.compile(r"^([a-z]{2,3}(-[a-z]+)*|simple):(?=.)")  # WikiANN: en:Oslo
+_PLACE_IN_WORD = re.compile(r"(?<=.)[0-9]{1,2}$")  # Weibo
+_FIRST_OF_WORD = re.compile("[\u3400-\u9fff]0")
 
 
 @dataclass
@@ -49,11 +52,12 @@ class Layout:
     width: int = 1
     token: int = 0
     tag: int | None = None
+    other_tags: Sequence[int] = ()  # further columns with entities' tags
     sentence: int | None = None
     document: int | None = None
     conllu: bool = False
     sentence_rows: bool = False  # a row holds a whole sentence, and a cell all its tags
-    token_mark: TokenMark | None = None
+    token_mark: re.Pattern[str] | None = None
     marks_documents: bool = False
     header: list[str] | None = None
     skip: int = 0  # lines up to and including the header
@@ -104,10 +108,19 @@ def find_layout(source: str, head: Sequence[str], options: ReadOptions) -> Layou
     layout.marks_documents = layout.document is not None or any(marks)
     if layout.tag is not None:
         layout.seen_tags = set(columns[layout.tag])
-    if mark := find_token_mark([token for token in columns[layout.token] if token]):
-        layout.token_mark = mark
-        layout.notes.append(f"took away {mark.meaning} each token")
+    _find_token_mark(layout, list(filter(None, columns[layout.token])))
     return layout
+
+
+def _find_token_mark(layout: Layout, tokens: list[str]) -> None:
+    marks = {_LANGUAGE: "the language before"}
+    if any(map(_FIRST_OF_WORD.fullmatch, tokens)):
+        marks[_PLACE_IN_WORD] = "the place in its word after"
+    for mark, meaning in marks.items():
+        if len(set(tokens)) > 1 and sum(map(bool, map(mark.search, tokens))) >= 0.9 * len(tokens):
+            layout.token_mark = mark
+            layout.notes.append(f"took away {meaning} each token")
+            return
 
 
 def _find_header(head: Sequence[str], options: ReadOptions) -> tuple[str | None, int]:
@@ -115,7 +128,7 @@ def _find_header(head: Sequence[str], options: ReadOptions) -> tuple[str | None,
     separators = [SEPARATORS[options.separator]] if options.separator else "\t,;| "
     token_names = {*TOKEN_NAMES, plain_name(options.token_column or "token")}
     other_names = {*TAG_NAMES, *SENTENCE_NAMES, plain_name(options.tag_column or "tag")}
-    for number, line in enumerate(head[:_TITLE_LINES], 1):
+    for number, line in enumerate(head[:TITLE_LINES], 1):
         for separator in separators:
             cells = trimmed(cutter(separator, separator != " "), line)
             names = {plain_name(cell) for cell in cells if not cell.isdigit()}
@@ -167,11 +180,7 @@ def _assign_columns(
             tag = next(iter(lists), None)
         if tag is None and layout.header is None and counters[-1]:
             tag = layout.width - 1  # integer tags
-        if others := [str(i + 1) for i in found if i != tag and not _are_chunks(columns[i])]:
-            layout.notes.append(
-                f"column {' and '.join(others)} also holds tags, which are left out"
-                + advise("; {} chooses", "tag_column")
-            )
+        layout.other_tags = [i for i in found if i != tag and not _are_chunks(columns[i])]
     rest = [i for i in range(layout.width) if i != tag]
     if token is None:
         token = next((i for i in rest if not counters[i]), rest[-1] if rest else 0)

@@ -1,13 +1,11 @@
 """Files with one token a row: CoNLL columns, CoNLL-U, CSV and TSV."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 
-from ner_lightning.errors import NerError, bad_line, quote
-from ner_lightning.formats.bad_records import BadRecordError
+from ner_lightning.errors import NerError, advise, bad_line, quote
+from ner_lightning.formats.columns import token_rows
 from ner_lightning.formats.columns.cells import cutter, split_tags, trimmed
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout, find_layout
 from ner_lightning.formats.columns.tagged import (
@@ -16,13 +14,13 @@ from ner_lightning.formats.columns.tagged import (
     refuse_ignored_tags,
     title_hint,
 )
-from ner_lightning.formats.columns.unread_labels import (
+from ner_lightning.formats.limits import MAX_ROW
+from ner_lightning.formats.source import BadRecordError, Source
+from ner_lightning.formats.unread_labels import (
     refuse_labelled_misc,
     refuse_labelled_rows,
     refuse_markup,
 )
-from ner_lightning.formats.limits import MAX_ROW
-from ner_lightning.formats.source import Source, UnknownFormatError
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.schemes import PREFIXED
 
@@ -37,8 +35,11 @@ _LONG_SENTENCE = 200  # tokens
 
 
 def recognises(source: Source) -> bool:
-    """Any other text may be a table. `read` sees whether it is."""
-    return not source.path.is_dir() and not _XML.match(source.first_row)
+    """Any other text may be a table. Where labels are wanted, `read` sees whether it is."""
+    if source.path.is_dir() or _XML.match(source.first_row):
+        return False
+    is_declared = source.options.separator or source.options.token_column
+    return bool(is_declared) or not source.texts_only or token_rows.recognises(source)
 
 
 def read(source: Source) -> Corpus:
@@ -46,22 +47,27 @@ def read(source: Source) -> Corpus:
     chosen = options.tag_column
     layout = find_layout(name, head, options)
     if layout.tag is None and chosen is None:
-        refuse_markup(name, head, layout)
+        refuse_markup(source, layout)
     is_declared = options.format != "auto" or options.separator or options.token_column or chosen
     if not is_declared and _is_prose(head, layout):
         remedy = "annotate it first (docs/data.md has the formats), or tag it with ner tag"
-        raise NerError(f"{name} is plain text, and has no labels; {remedy}")
+        raise NerError(f"{name} is plain text, and has no labels", remedy)
     if not is_declared and not _is_table(head, layout):
-        raise UnknownFormatError(f"{name}: unknown format")
+        raise source.unknown_format()
     if layout.tag is None and chosen is None:
-        refuse_labelled_rows(name, head, layout)
-    rows = read_rows(name, source.lines(), layout, source.bad_records.add)
-    corpus = assemble(source, layout.describe(), rows)
+        refuse_labelled_rows(source, layout)
+    corpus = assemble(
+        source, layout.describe(), read_rows(name, source.lines(), layout, source.reject)
+    )
     if layout.conllu and not corpus.type_counts and chosen is None:
-        refuse_labelled_misc(name, head)
+        refuse_labelled_misc(source)
+    source.notes += layout.notes
+    if others := " and ".join(str(column + 1) for column in layout.other_tags):
+        chooses = advise("; {} chooses", "tag_column")
+        source.notes.append(f"column {others} also holds tags, which are left out{chooses}")
     if len(corpus.sentences) == 1 and len(corpus.sentences[0].tokens) > _LONG_SENTENCE:
-        layout.notes.append("read as one sentence: it has no empty lines or sentence ids")
-    return replace(corpus, notes=layout.notes)
+        source.notes.append("read as one sentence: it has no empty lines or sentence ids")
+    return corpus
 
 
 def _is_prose(head: list[str], layout: Layout) -> bool:
@@ -99,17 +105,14 @@ def _is_table(head: list[str], layout: Layout) -> bool:
     return aligned >= 0.8 * len(lines) and prose <= len(lines) / 2 and not is_one_row
 
 
-def _stop(error: BadRecordError) -> None:
-    raise error from None
-
-
 def read_rows(
     source: str,
     lines: Iterable[str],
     layout: Layout,
-    on_bad_row: Callable[[BadRecordError], None] = _stop,
+    on_bad_row: Callable[[BadRecordError], None] | None = None,
 ) -> Iterator[TaggedSentence]:
-    """Stream the sentences of a table, without those that have a bad row."""
+    """Stream the sentences of a table, without those that have a bad row.
+    Without `on_bad_row`, the first of them ends the stream."""
     cut, width, header = layout.cut, layout.width, layout.header
     token_at, tag_at, sentence_at = layout.token, layout.tag, layout.sentence
     padding = " \t" + layout.separator
@@ -123,18 +126,23 @@ def read_rows(
         nonlocal tokens, tags, numbers, starts_document, is_bad
         if tokens and not is_bad:
             if layout.token_mark:
-                tokens = [layout.token_mark.pattern.sub("", token) for token in tokens]
+                tokens = [layout.token_mark.sub("", token) for token in tokens]
             yield TaggedSentence(tokens, None if tag_at is None else tags, numbers, starts_document)
             starts_document = False
         tokens, tags, numbers, is_bad = [], [], [], False
+
+    def reject(error: BadRecordError, line: int) -> None:
+        error.place, error.line = source, line
+        if on_bad_row is None:
+            raise error from None
+        on_bad_row(error)
 
     for number, line in enumerate(lines, 1):
         if number <= layout.skip:
             continue
         if len(line) > MAX_ROW:
-            raise bad_line(
-                source, number, f"a row of over {MAX_ROW:,} characters; put one token on each line"
-            )
+            problem = f"a row of over {MAX_ROW:,} characters"
+            raise bad_line(source, number, problem, "put one token on each line")
         if line[:1] == "\ufeff":  # where files were joined, each may bring its own mark
             line = line[1:]
             if _lacks_token(line, layout):  # the mark was tagged as if it were a word
@@ -158,10 +166,9 @@ def read_rows(
                         yield from finished()
                     continue
                 else:
-                    cells = _fit(source, number, line, layout)
-        except (csv.Error, BadRecordError) as error:
-            stray = BadRecordError(source, number, 'a stray quote; in CSV write one as """"')
-            on_bad_row(error if isinstance(error, BadRecordError) else stray)
+                    cells = _fit(number, line, layout)
+        except BadRecordError as error:
+            reject(error, number)
             is_bad = after_bad_row = not layout.sentence_rows
             continue
         token = cells[token_at]
@@ -180,15 +187,14 @@ def read_rows(
             # That row's id is unknown, so it may have begun this sentence.
             is_bad, after_bad_row = True, False
         if not token:
-            problem = "the token is missing; fill it in or delete the row"
-            on_bad_row(BadRecordError(source, number, problem))
+            reject(BadRecordError("the token is missing", "fill it in or delete the row"), number)
             is_bad = not layout.sentence_rows
             continue
         if layout.sentence_rows and tag_at is not None:
             try:
                 tokens, tags = _sentence(source, number, token, cells[tag_at])
             except BadRecordError as error:
-                on_bad_row(error)
+                reject(error, number)
             numbers = [number] * len(tokens)
             yield from finished()
             continue
@@ -214,9 +220,9 @@ def _sentence(source: str, number: int, text: str, tag_cell: str) -> tuple[list[
     if len(tokens) != len(tags):
         tokens = text.split()  # the count tells whether a no-break space separates
     if len(tokens) != len(tags):
-        problem = f"{len(tokens)} words but {len(tags)} tags; give each word between spaces one tag"
         refuse_ignored_tags(source, number, tags)
-        raise BadRecordError(source, number, problem)
+        problem = f"{len(tokens)} words but {len(tags)} tags"
+        raise BadRecordError(problem, "give each word between spaces one tag")
     return tokens, tags
 
 
@@ -236,7 +242,7 @@ def _is_comment(line: str, layout: Layout) -> bool:
     return " " in line or line.strip("#") == ""
 
 
-def _fit(source: str, number: int, line: str, layout: Layout) -> list[str]:
+def _fit(number: int, line: str, layout: Layout) -> list[str]:
     """The cells of a row that is not as wide as the others, where its meaning is plain."""
     cells = trimmed(layout.cut, line)
     if layout.separator == "\t" and len(cells) != layout.width:
@@ -249,9 +255,5 @@ def _fit(source: str, number: int, line: str, layout: Layout) -> list[str]:
     if missing > 0 and layout.header and layout.separator != " ":
         return cells + [""] * missing
     remedy = "give the token its tag" if missing > 0 else "use tabs if a token holds the separator"
-    raise BadRecordError(
-        source,
-        number,
-        f"{quote(line)} has {len(cells)} column(s) where other rows have {layout.width}; {remedy}"
-        + title_hint(number),
-    )
+    problem = f"{quote(line)} has {len(cells)} column(s) where other rows have {layout.width}"
+    raise BadRecordError(problem, remedy + title_hint(number))

@@ -1,19 +1,18 @@
 """From tokens with tags as a file spells them to spans, judged on the whole file."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ner_lightning.errors import NerError, advise, bad_line, option, quote
-from ner_lightning.formats.bad_records import BadRecordError
+from ner_lightning.errors import advise, bad_line, option, quote
 from ner_lightning.formats.columns.unknown_tags import UNKNOWN, UNKNOWN_TAG, find_unknowns
-from ner_lightning.formats.limits import MAX_TYPES
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.limits import MAX_TYPES, too_many_types
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import OUTSIDE, PREFIXED, Tag, decode, decode_stacked, to_role
-from ner_lightning.text.spans import Span, in_order
+from ner_lightning.text.spans import Span
 
 _SUFFIXED = re.compile(r"(.+)-([BIES])")
 _TYPE = re.compile(r"[^\[\]{}\t\r\n]*[^\W\d_][^\[\]{}\t\r\n]*")
@@ -26,14 +25,7 @@ class TaggedSentence(NamedTuple):
     tags: list[str] | None
     lines: Sequence[int]  # of each token
     starts_document: bool = False
-
-
-def too_many_types(source: str, line: int) -> NerError:
-    return bad_line(
-        source,
-        line,
-        f"more than {MAX_TYPES} entity types; check that these are the labels, or merge some",
-    )
+    fields: Mapping[str, object] | None = None  # the others of its record
 
 
 def refuse_ignored_tags(source: str, line: int, tags: Sequence[Any]) -> None:
@@ -114,9 +106,8 @@ class _Inventory(dict[str, Tag]):
 
     def not_a_tag(self, line: int, spelling: str) -> BadRecordError:
         problem = f"{quote(spelling)} is not a tag" if spelling.strip() else "the tag is missing"
-        return BadRecordError(
-            self.source, line, f"{problem}; write O or a tag such as B-PER{title_hint(line)}"
-        )
+        remedy = f"write O or a tag such as B-PER{title_hint(line)}"
+        return BadRecordError(problem, remedy, line=line)
 
 
 def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpus:
@@ -124,12 +115,12 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
     inventory = _Inventory(source.name, source.options.labels)
     words: dict[str, str] = {}  # one string for each distinct word, to save memory
     sentences: list[Sentence] = []
-    starts = []
+    starts, fields = [], []
     edges = _Edges()
     untagged: list[int] = []  # the numbers of sentences
     bare: dict[int, tuple[int, str]] = {}  # a sentence's first tag without a prefix, and its line
     partial: dict[int, list[Tag]] = {}  # the tags of the sentences in which some are unknown
-    for tokens, tags, lines, starts_document in rows:
+    for tokens, tags, lines, starts_document, own_fields in rows:
         if starts_document:
             starts.append(len(sentences))
         spans: list[Span] = []
@@ -142,7 +133,7 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
                 try:
                     inventory.add_all(tags, lines)
                 except BadRecordError as error:
-                    source.bad_records.add(error)
+                    source.reject(error)
                     continue
                 read = list(map(inventory.__getitem__, tags))
             if spans := decode(read):
@@ -158,37 +149,34 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
                 first = next(i for i, tag in enumerate(tags) if tag in inventory.bare)
                 bare[len(sentences)] = (lines[first], tags[first])
         sentences.append(Sentence(list(map(words.setdefault, tokens, tokens)), spans, lines[0]))
+        fields.append(own_fields or {})
 
     # These are faults only beside the rest of the file.
     bad: set[int] = set()
     is_tagged = len(untagged) < len(sentences) or not untagged
     for number in untagged if is_tagged else ():
-        source.reject(sentences[number].line, "no tags here, though other sentences have them")
+        problem = "no tags here, though other sentences have them"
+        source.reject(BadRecordError(problem, "add them", line=sentences[number].line))
         bad.add(number)
     for number in bare if len(inventory.prefixes) > 1 else ():
-        source.bad_records.add(inventory.not_a_tag(*bare[number]))
+        source.reject(inventory.not_a_tag(*bare[number]))
         bad.add(number)
     scheme, repairs = edges.judge(inventory.prefixes) if is_tagged else (None, [])
     for number, read in partial.items():
         unknowns = find_unknowns(read, sentences[number].spans, scheme or "")
         sentences[number] = sentences[number]._replace(unknowns=unknowns)
     cuts = sorted({0, *starts, len(sentences)}) if starts else range(len(sentences) + 1)
-    documents = [sentences[start:end] for start, end in pairwise(cuts)]
-    if bad:
-        kept = ([sentences[i] for i in range(*cut) if i not in bad] for cut in pairwise(cuts))
-        documents = list(filter(None, kept))
-    return Corpus(source.name, list(map(Document, documents)), form, scheme, repairs)
+    documents, has_fields = [], any(fields)
+    for cut in pairwise(cuts):
+        if kept := [number for number in range(*cut) if number not in bad]:
+            shared = _shared([fields[number] for number in kept]) if has_fields else {}
+            documents.append(Document([sentences[number] for number in kept], fields=shared))
+    return Corpus(source.name, documents, form, scheme, repairs)
 
 
-def corpus_of_documents(source: Source, form: str, written: Iterable[list[Sentence]]) -> Corpus:
-    """Of sentences whose entities are written as spans over tokens."""
-    tagged, documents, types = source.options.tag_column != "none", [], set()
-    for sentences in filter(None, written):
-        types |= {span.label.casefold() for each in sentences for span in each.spans if tagged}
-        if len(types) > MAX_TYPES:
-            raise too_many_types(source.name, sentences[0].line)
-        documents.append([s._replace(spans=in_order(s.spans) if tagged else []) for s in sentences])
-    return Corpus(source.name, list(map(Document, documents)), form, "token spans" * tagged or None)
+def _shared(records: list[Mapping[str, object]]) -> dict[str, object]:
+    """A document gets the fields in which its sentences agree."""
+    return {k: v for k, v in records[0].items() if all(each.get(k) == v for each in records[1:])}
 
 
 class _Edges:

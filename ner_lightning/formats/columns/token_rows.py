@@ -7,7 +7,7 @@ from ner_lightning.formats.columns.cells import trimmed
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, Layout, find_layout, plain_name
 from ner_lightning.formats.lines import ending
 from ner_lightning.formats.options import ReadOptions
-from ner_lightning.formats.source import TextSource
+from ner_lightning.formats.source import Source
 
 _ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _LINES = 300  # that a file is judged on
@@ -16,7 +16,7 @@ _TAG = re.compile(r"[OoBI0-]|(?i:[BIESMLU])[-_].+|.+-[BIES]|[A-Z_]{2,}")
 _TOKEN = re.compile(r"\W+|\S{0,30}[^\s!?。！？，]")
 
 
-def recognises(source: TextSource) -> bool:
+def recognises(source: Source) -> bool:
     options, head = source.options, source.head[:_LINES]
     if ending(source.path) in _ENDINGS or any(map(DOCUMENT_MARK.match, head[:3])):
         return True

@@ -1,36 +1,71 @@
 """From texts with character spans to a corpus, whichever tool wrote them."""
 
-from ner_lightning.errors import NerError
-from ner_lightning.formats.columns.tagged import too_many_types
-from ner_lightning.formats.limits import MAX_TYPES
-from ner_lightning.formats.offsets.examples import Example
-from ner_lightning.formats.offsets.passes import merge_passes
-from ner_lightning.formats.offsets.placing import place_all
+from contextlib import suppress
+from dataclasses import replace
+
+from ner_lightning.errors import NerError, advise
+from ner_lightning.formats.offsets.conventions import TRAITS, conventions_of, place, spelled
+from ner_lightning.formats.offsets.evidence import judge_offsets
+from ner_lightning.formats.offsets.examples import Example, merge_passes
+from ner_lightning.formats.offsets.tag_spans import are_tags, join_tags
 from ner_lightning.formats.offsets.unannotated import without_unannotated
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.options import parse_offsets
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
+from ner_lightning.text.document import Document
 
 
 def corpus_of_examples(
-    source: Source, examples: list[Example], form: str, notes: list[str], tagged: bool = True
+    source: Source, examples: list[Example], form: str, tagged: bool = True
 ) -> Corpus:
     """The steps that need the whole file."""
-    options = source.options
-    examples, on_passes = merge_passes(examples)
-    notes = notes + on_passes
+    options, notes, tagged = source.options, source.notes, tagged and source.reads_labels
+
+    # 1. Choose the texts.
+    examples = merge_passes(examples, notes)
     if not tagged:
         examples = [example._replace(spans=()) for example in examples]
     elif not options.keep_unannotated:
-        examples, on_unannotated = without_unannotated(examples, options.guess_unannotated)
-        notes += on_unannotated
-    if notes and not examples:
-        cause = notes[-1].partition("; ")[0]  # keeping them would give no labels either
-        raise NerError(f"{source.name}: no texts remain: {cause}; annotate some first")
+        examples = without_unannotated(examples, options.guess_unannotated, notes)
+    if not examples and (said := source.all_notes()):
+        cause = said[-1].partition("; ")[0]  # keeping them would give no labels either
+        raise NerError(f"no texts remain: {cause}", "annotate some first", source.name)
 
-    types: set[str] = set()
+    # 2. Put their spans on them.
+    if (convention := parse_offsets(options.offsets)) is None:
+        undeclared = [example for example in examples if example.convention is None]
+        convention = judge_offsets(source.name, undeclared, notes)
+    placed, remedy = [], None
     for example in examples:
-        types.update(span.label.casefold() for span in example.spans)
-        if len(types) > MAX_TYPES:
-            raise too_many_types(source.name, example.line)
+        try:
+            placed.append((example, *place(example, convention)))
+        except BadRecordError as error:
+            remedy = _other_convention(examples) if remedy is None else remedy
+            source.reject(
+                BadRecordError(error.problem, error.remedy + remedy, example.file, error.line)
+            )
+    if as_tags := are_tags({span.label for _, spans, *_ in placed for span in spans}):
+        notes.append("the spans are labelled with tags such as B-PER, and were joined by them")
 
-    return place_all(source, examples, form, notes, tagged)
+    # 3. Split them into sentences and tokens.
+    documents, cuts, splitter = [], 0, options.splitter()
+    for example, spans, tokens, unknowns in placed:
+        text = example.text
+        if offsets := [tokens] if tokens and text.strip() else splitter.offsets(text):
+            spans = join_tags(text, spans) if as_tags else spans
+            document = Document.of_text(text, offsets, spans, unknowns, example.line)
+            documents.append(replace(document, fields=example.fields or {}))
+            cuts += sum(len(each.tokens) for each in document.sentences) - sum(map(len, offsets))
+    if cuts:
+        notes.append(f"{cuts} span edge(s) fall inside a token, which was split there")
+    return Corpus(source.name, documents, form, "character spans" if tagged else None)
+
+
+def _other_convention(examples: list[Example]) -> str:
+    """Advice on the setting under which all spans fit, if there is one."""
+    for convention in conventions_of(TRAITS):
+        with suppress(BadRecordError):
+            for example in examples:
+                place(example, convention)
+            return advise(", or if the offsets count so, set {}", "offsets", spelled(convention))
+    return ""

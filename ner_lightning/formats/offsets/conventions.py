@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import combinations
 
 from ner_lightning.errors import quote
-from ner_lightning.formats.bad_records import BadRecordError
 from ner_lightning.formats.offsets.examples import Convention, Example, WrittenSpan
+from ner_lightning.formats.source import BadRecordError
 from ner_lightning.text.normalisation import plain_word, without_invisibles
 from ner_lightning.text.spans import Offsets, Span, Unknown, in_order
 
@@ -23,6 +24,11 @@ _MISCOUNTED = re.compile(f"{_TWO_UNITS.pattern}|\r\n")
 def spelled(convention: Convention) -> str:
     """As the setting `offsets` takes it."""
     return "+".join(sorted(convention)) or "code-points"
+
+
+def conventions_of(traits: Collection[str]) -> list[Convention]:
+    """Every choice among the traits, the simpler first."""
+    return [frozenset(c) for size in range(len(traits) + 1) for c in combinations(traits, size)]
 
 
 def traits_that_matter(text: str) -> Convention:
@@ -69,22 +75,22 @@ def is_quote_of(quoted: str, covered: str) -> bool:
     return quoted == covered or quoted.replace("\\n", " ").split() == covered.split()
 
 
-def place(
-    source: str, example: Example, convention: Convention
-) -> tuple[list[Span], Offsets, list[Unknown]]:
+def place(example: Example, convention: Convention) -> tuple[list[Span], Offsets, list[Unknown]]:
     """The example's spans, tokens and unknown stretches, in code points and inside the text."""
     text = example.text
+    if example.convention is not None:
+        convention = example.convention
     offsets = to_code_points(text, example.spans, convention)
     spans = [
-        _checked(source, text, span, start, end)
+        _checked(text, span, start, end)
         for span, (start, end) in zip(example.spans, offsets, strict=True)
     ]
     tokens = to_code_points(text, example.tokens, convention) if example.tokens else []
     if tokens and not _cover(text, tokens):
         tokens = list(example.tokens)  # a tokeniser need not count as the annotation tool does
         if not _cover(text, tokens):
-            problem = "the tokens do not cover the text in order; remove 'tokens' to split it anew"
-            raise BadRecordError(source, example.line, problem)
+            problem = "the tokens do not cover the text in order"
+            raise BadRecordError(problem, "remove 'tokens' to split it anew", line=example.line)
     unknowns = _unknowns(example, spans) if example.partial or example.unknown else []
     return in_order(spans), tokens, unknowns
 
@@ -99,7 +105,7 @@ def _unknowns(example: Example, spans: list[Span]) -> list[Unknown]:
     return [Unknown(*run.span()) for run in re.finditer(b"\x01+", is_unknown)]
 
 
-def _checked(source: str, text: str, span: WrittenSpan, start: int, end: int) -> Span:
+def _checked(text: str, span: WrittenSpan, start: int, end: int) -> Span:
     """The span without white space or invisible characters at its edges."""
     covered = text[start:end]
     if not 0 <= start < end <= len(text):
@@ -117,7 +123,7 @@ def _checked(source: str, text: str, span: WrittenSpan, start: int, end: int) ->
         while _is_blank(text[end - 1]) and not _ends_in_joiner(text[end - 2 : end]):
             end -= 1
         return Span(start, end, span.label)
-    raise BadRecordError(source, span.line, f"span {quote(list(span[:3]))} {problem}; mend it")
+    raise BadRecordError(f"span {quote(list(span[:3]))} {problem}", "mend it", line=span.line)
 
 
 def _is_blank(text: str) -> bool:

@@ -6,7 +6,6 @@ is tried on the spans that it would move, so a few texts with emoji can decide f
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import regex
@@ -14,6 +13,7 @@ import regex
 from ner_lightning.errors import NerError, advise, bad_line, quote
 from ner_lightning.formats.offsets.conventions import (
     TRAITS,
+    conventions_of,
     is_quote_of,
     spelled,
     to_code_points,
@@ -56,8 +56,8 @@ class _Evidence:
     sample: tuple[int, str, str] = (0, "", "")  # a line; a phrase without the trait, and with it
 
 
-def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention, list[str]]:
-    """The file's convention, and notes that say what was chosen."""
+def judge_offsets(source: str, examples: Sequence[Example], notes: list[str]) -> Convention:
+    """The file's convention. `notes` is told what was chosen."""
     examples = [example for example in examples if example.spans]
     matter = [traits_that_matter(example.text) for example in examples]
     traits = [trait for trait in TRAITS if any(trait in own for own in matter)]
@@ -67,9 +67,8 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
     if misfits < _SHORT_SHARE * len(spans):
         traits.remove("inclusive")  # most spans fit as they are
     if not traits:
-        return frozenset(), []
-    # Simpler conventions come first, and so win a tie.
-    conventions = [frozenset(c) for n in range(len(traits) + 1) for c in combinations(traits, n)]
+        return frozenset()
+    conventions = conventions_of(traits)  # the simpler wins a tie
     readings: dict[Convention, list[_Reading]] = {convention: [] for convention in conventions}
     for example, own in zip(examples, matter, strict=True):
         for convention in conventions:
@@ -78,11 +77,12 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
             else:  # reads as a simpler one, which has had its turn
                 readings[convention] += readings[convention & own][-len(example.spans) :]
 
-    # Traits can hide each other, so each is tried beside the likeliest choice of the others.
+    # Each trait is switched on and off in the convention that fits best. With inclusive ends,
+    # for example, UTF-16 would fit no better than code points until the ends are mended too.
     likeliest = min(conventions, key=lambda c: sum(each.bad_edges for each in readings[c]))
     if misfits > len(spans) / 2:
         _refuse_guesses(source, examples, likeliest)
-    chosen, notes = set(), []
+    chosen = set()
     for trait in traits:
         evidence = _weigh(spans, readings[likeliest - {trait}], readings[likeliest | {trait}])
         line, before, after = evidence.sample
@@ -108,7 +108,7 @@ def judge_offsets(source: str, examples: Sequence[Example]) -> tuple[Convention,
                 f"if they {TRAITS[trait]} ({quote(after)}), "
                 + (advise("set {}", "offsets", trait) or "convert them")
             )
-    return frozenset(chosen), notes
+    return frozenset(chosen)
 
 
 def count_bad_edges(example: Example) -> int:

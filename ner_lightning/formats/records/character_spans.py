@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from ner_lightning.errors import NerError, advise, option, quote
-from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.columns.layout import TAG_NAMES, plain_name
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
 from ner_lightning.formats.offsets.examples import Example
-from ner_lightning.formats.offsets.unreviewed import (
+from ner_lightning.formats.offsets.unannotated import (
     PREDICTED,
     is_from_doccano,
     is_unreviewed,
@@ -21,21 +20,19 @@ from ner_lightning.formats.records import label_studio, prodigy
 from ner_lightning.formats.records.dialects import (
     SPAN_LIST_KEYS,
     TEXT_KEYS,
+    Record,
     span_list,
     written_spans,
 )
-from ner_lightning.formats.records.record_fields import other_fields
-from ner_lightning.formats.source import Source, UnknownFormatError
+from ner_lightning.formats.records.fields import other_fields
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 
 
-def read_character_spans(
-    source: Source, container: str, records: Iterable[tuple[int, dict[str, Any]]]
-) -> Corpus:
+def read_character_spans(source: Source, container: str, records: Iterable[Record]) -> Corpus:
     """Each text becomes a document."""
-    options = source.options
+    options, notes, left_out = source.options, source.notes, source.left_out
     examples, listed, textless = [], [], []
-    left_out: Counter[str] = Counter()
     has_addresses = has_texts = False
     doubtful = 0  # texts whose spans may still be a model's
     for line, written in records:
@@ -44,41 +41,33 @@ def read_character_spans(
             left_out["example(s) that were not accepted"] += 1
             continue
         if (text := _text(record, options.token_column)) is None:
-            problem = f"no text or tokens among the keys {quote(list(record))}"
-            textless.append((line, problem, record))
+            textless.append((line, record))
             continue
         has_texts = True
-        try:
+        with source.record(line):
             items = _span_items(record, options.tag_column, left_out)
             example = _example(Example(text, (), line), record, items or [], left_out)
             if not example.annotated and options.tag_column is None and "predictions" in record:
                 example = label_studio.read_prediction(example, record, left_out)
             elif not example.annotated and is_unreviewed(record, items or []):
                 example = example._replace(predicted=True)
-        except RecordError as error:
-            source.reject(line, error)
-            continue
-        if source.keep_fields:
-            example = example._replace(fields=other_fields(written, text, items))
-        doubtful += not (example.annotated or example.predicted) and may_be_unreviewed(
-            record, items or []
-        )
-        examples.append(example)
-        listed.append(items is not None)
-        has_addresses |= label_studio.has_address(record, text)
-    if textless and not has_texts:
-        line, problem, _ = textless[0]
-        remedy = _name_the_text([record for *_, record in textless])
-        raise UnknownFormatError(f"{source.name}, line {line}: unknown format: {problem}{remedy}")
-    for line, problem, _ in textless:
-        source.reject(line, f"{problem}; give it the same keys as the others")
+            if options.keep_fields:
+                example = example._replace(fields=other_fields(written, text, items))
+            if not (example.annotated or example.predicted):
+                doubtful += may_be_unreviewed(record, items or [])
+            examples.append(example)
+            listed.append(items is not None)
+            has_addresses |= label_studio.has_address(record, text)
+    for line, record in textless:
+        problem = f"no text or tokens among the keys {quote(list(record))}"
+        if not has_texts:
+            raise source.unknown_format(problem, _name_the_text(textless), line)
+        source.reject(BadRecordError(problem, "give it the same keys as the others", line=line))
     if has_addresses:
         label_studio.refuse_addresses(source.name, examples)
 
-    form = f"{container}, text with character spans"
-    notes = [f"left out {count} {what}" for what, count in left_out.items()]
     only_predicted = False
-    if options.tag_column != "none":
+    if source.reads_labels:
         if predicted := sum(example.predicted for example in examples):
             examples, only_predicted = set_apart(examples)
             notes.append(f"{predicted} text(s) have a model's predictions that nobody has reviewed")
@@ -93,21 +82,18 @@ def read_character_spans(
             example if has_list or example.annotated else example._replace(annotated=False)
             for example, has_list in zip(examples, listed, strict=True)
         ]
-    tagged = options.tag_column != "none" and (any(listed) or marks_finished)
+    tagged = any(listed) or marks_finished
     if examples and not any(listed) and options.tag_column not in (None, "none"):
         problem = f"no list of spans under {options.tag_column}"
         raise NerError(problem, advise("check {}", "tag_column"), source.name)
-    corpus = corpus_of_examples(source, examples, form, notes, tagged)
-    return (
-        replace(corpus, scheme=PREDICTED)
-        if only_predicted and not options.keep_unannotated
-        else corpus
-    )
+    corpus = corpus_of_examples(source, examples, f"{container}, text with character spans", tagged)
+    is_predicted = only_predicted and not options.keep_unannotated
+    return replace(corpus, scheme=PREDICTED) if is_predicted else corpus
 
 
-def _name_the_text(records: list[dict[str, Any]]) -> str:
+def _name_the_text(records: list[Record]) -> str:
     """The setting for the key that holds the longest text in records that all have it."""
-    inner = [each["data"] if isinstance(each.get("data"), dict) else each for each in records]
+    inner = [each["data"] if isinstance(each.get("data"), dict) else each for _, each in records]
     has_tags = any(plain_name(key) in TAG_NAMES for key in inner[0])
 
     def is_text(value: Any) -> bool:
@@ -119,7 +105,7 @@ def _name_the_text(records: list[dict[str, Any]]) -> str:
     if not keys or not option("token_column"):
         return ""
     key = max(keys, key=lambda key: sum(len(str(each[key])) for each in inner))
-    return f"; if it is {quote(key)}, set {option('token_column', key)}"
+    return f"if it is {quote(key)}, set {option('token_column', key)}"
 
 
 def _example(
@@ -138,7 +124,7 @@ def _example(
     has_words = isinstance(tokens, list) and any(isinstance(token, str) for token in tokens[:1])
     if has_words and any(span.quoted is None for span in example.spans):
         problem = "its spans may count tokens or characters"
-        raise RecordError(f"{problem}; for characters, remove 'tokens' or give each its 'text'")
+        raise BadRecordError(problem, "for characters, remove 'tokens' or give each its 'text'")
     if label_studio.is_annotation(record):
         return label_studio.read_annotation(example, record)
     if record.get("annotation_approver"):  # older Doccano exports name who checked a text
@@ -177,5 +163,5 @@ def _span_items(
     for key in keys:  # a damaged record of CLUENER must not pass as one without entities
         value = record[key]
         if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
-            raise RecordError(f"{quote(value)} is no list of spans; write [start, end, type]")
+            raise BadRecordError(f"{quote(value)} is no list of spans", "write [start, end, type]")
     return [] if lists else None

@@ -6,9 +6,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ner_lightning.errors import quote
-from ner_lightning.formats.bad_records import RecordError
+from ner_lightning.formats.columns.layout import TOKEN_NAMES
 from ner_lightning.formats.offsets.examples import WrittenSpan
+from ner_lightning.formats.source import BadRecordError
 
+Record = tuple[int, dict[str, Any]]  # with its line
+
+GLINER_TOKENS = "tokenizedtext"
+TOKEN_KEYS = (GLINER_TOKENS, *TOKEN_NAMES, "sentence")
 TEXT_KEYS = ("text", "data", "content", "sentence", "full_text")
 SPAN_LIST_KEYS = (
     *("spans", "entities", "ents", "label", "labels"),
@@ -90,7 +95,7 @@ def written_spans(items: list[Any], line: int, left_out: Counter[str]) -> Iterat
                 left_out["further label(s) of a span; the first one counts"] += len(others)
         if not isinstance(label, str) or not label.strip():
             span = quote([start, end, label])
-            raise RecordError(f"span {span} has no type name; export the labels as names")
+            raise BadRecordError(f"span {span} has no type name", "export the labels as names")
         quoted = quoted if isinstance(quoted, str) else None
         yield WrittenSpan(start, end, " ".join(label.split()), quoted, line)
 
@@ -103,13 +108,13 @@ def _parts(item: Any) -> tuple[Any, Any, Any, Any]:
             offsets = item[start] if start == end else [item[start], item[end]]
             if isinstance(offsets, list) and len(offsets) == 2:
                 return offsets[0], offsets[1], item[label], item.get(quoted)
-    raise RecordError(f"{quote(item)} is not a span; write [start, end, type]")
+    raise BadRecordError(f"{quote(item)} is not a span", "write [start, end, type]")
 
 
 def are_readable_spans(value: Any) -> bool:
     try:
         return bool(list(written_spans(span_list(value) or [], 0, Counter())))
-    except RecordError:
+    except BadRecordError:
         return False
 
 
@@ -117,4 +122,4 @@ def whole_number(value: Any) -> int:
     """A table or a form on the way may have turned 4 into 4.0 or "4"."""
     if match := re.fullmatch(r"([0-9]{1,18})(\.0)?", str(value)):
         return int(match[1])
-    raise RecordError(f"a span has the offset {quote(value)}; write a whole number")
+    raise BadRecordError(f"a span has the offset {quote(value)}", "write a whole number")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ner_lightning.errors import bad_line, quote
-from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.offsets.examples import Example
 from ner_lightning.formats.records.dialects import written_spans
+from ner_lightning.formats.source import BadRecordError
 
 _ADDRESS = re.compile(r"([a-z][a-z0-9-]*://|/data/(upload|local-files)/)\S+")
 
@@ -31,7 +31,7 @@ def is_task(record: dict[str, Any], items: list[Any]) -> bool:
 def read_task(example: Example, annotations: list[Any], left_out: Counter[str]) -> Example:
     """The ground truth counts, or else the last annotation. Predictions are not annotations."""
     if not all(isinstance(each, dict) for each in annotations):
-        raise RecordError("an annotation is not a JSON object; export the file again")
+        raise BadRecordError("an annotation is not a JSON object", "export the file again")
     done = [each for each in annotations if not (each.get("was_cancelled") or each.get("skipped"))]
     if not done:
         return example._replace(annotated=False)
@@ -41,7 +41,7 @@ def read_task(example: Example, annotations: list[Any], left_out: Counter[str]) 
     ground_truth = [each for each in done if each.get("ground_truth")]
     results = (ground_truth or done)[-1].get("result")
     if not isinstance(results, list):
-        raise RecordError("an annotation has no 'result' list; export the file again")
+        raise BadRecordError("an annotation has no 'result' list", "export the file again")
     items = []
     for result in results:
         match result:

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Any
 
 from ner_lightning.errors import quote
-from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.offsets.examples import Example
 from ner_lightning.formats.records.dialects import written_spans
+from ner_lightning.formats.source import BadRecordError
 
 
 def is_question(record: dict[str, Any]) -> bool:
@@ -54,5 +54,7 @@ def own_tokens(tokens: Any, text: str) -> list[tuple[int, int]]:
             case str() if (start := text.find(token, offsets[-1][1] if offsets else 0)) >= 0:
                 offsets.append((start, start + len(token)))
             case _:
-                raise RecordError(f"token {quote(token)} is out of place; mend its start and end")
+                raise BadRecordError(
+                    f"token {quote(token)} is out of place", "mend its start and end"
+                )
     return offsets

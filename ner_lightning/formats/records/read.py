@@ -1,89 +1,57 @@
 """Records from JSON, CSV or Parquet: tokens with tags or spans, or text with character spans."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, tee
 from typing import Any
 
 from ner_lightning.errors import advise, option, quote
-from ner_lightning.formats.bad_records import RecordError
-from ner_lightning.formats.columns.layout import DOCUMENT_NAMES, TAG_NAMES, TOKEN_NAMES, plain_name
-from ner_lightning.formats.columns.tagged import (
-    TaggedSentence,
-    assemble,
-    corpus_of_documents,
-    refuse_ignored_tags,
-)
+from ner_lightning.formats.columns.layout import DOCUMENT_NAMES, TAG_NAMES, plain_name
+from ner_lightning.formats.columns.tagged import TaggedSentence, assemble, refuse_ignored_tags
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.records.character_spans import read_character_spans
-from ner_lightning.formats.records.dialects import written_spans
-from ner_lightning.formats.records.record_fields import Fields, other_fields
-from ner_lightning.formats.records.unread_labels import could_be_tags, refuse_labelled_records
-from ner_lightning.formats.source import Source
+from ner_lightning.formats.records.dialects import GLINER_TOKENS, TOKEN_KEYS, Record, written_spans
+from ner_lightning.formats.records.fields import Fields, called, other_fields
+from ner_lightning.formats.source import BadRecordError, Source
+from ner_lightning.formats.unread_labels import could_be_tags, refuse_labelled_records
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import PREFIXED
-from ner_lightning.text.spans import Span
-
-Record = tuple[int, dict[str, Any]]  # with its line
-
-_GLINER_TOKENS = "tokenizedtext"
-TOKEN_KEYS = (_GLINER_TOKENS, *TOKEN_NAMES, "sentence")
+from ner_lightning.text.spans import Span, in_order
 
 
 def read_records(
-    source: Source, container: str, records: Iterable[Record], again: Iterable[Record]
+    source: Source, container: str, records: Iterator[Record], again: Iterable[Record] | None = None
 ) -> Corpus:
-    """The first record tells their kind. `again` is read only if they seem to have no labels."""
-    records, options = iter(records), source.options
+    """The first record tells their kind. They are read `again` if they seem to have no labels."""
+    if again is None:
+        records, again = tee(records)
     if (first := next(records, None)) is None:
         return Corpus(source.name, [])
-    records = chain([first], records)
-    if source.keep_fields:
-        records = kept = list(records)
+    records, options = chain([first], records), source.options
     line, record = first
     tags = _field(record, options.tag_column, TAG_NAMES)
     if isinstance(tags, list):
         refuse_ignored_tags(source.name, line, tags)
-    if _field(record, None, (_GLINER_TOKENS,)) is not None and _are_spans(tags):
-        documents = _gliner_documents(source, records)
-        corpus = corpus_of_documents(source, f"{container}, tokens with spans", documents)
+    if _field(record, None, (GLINER_TOKENS,)) is not None and _are_spans(tags):
+        documents = list(_gliner_documents(source, records))
+        corpus = Corpus(source.name, documents, f"{container}, tokens with spans", "token spans")
     elif _has_tokens(record, options):
         corpus = assemble(source, f"{container}, tokens and tags", _tagged(source, records))
     else:
         corpus = read_character_spans(source, container, records)
-    if source.keep_fields and not corpus.is_raw:
-        corpus = _with_fields(corpus, kept, options)
     # An empty list under a usual key may stand beside the real labels.
     has_labels = corpus.type_counts if corpus.is_raw else corpus.tagged
     if not has_labels and options.tag_column is None and not source.bad_records:
-        refuse_labelled_records(source.name, again, corpus)
+        refuse_labelled_records(source, again, corpus)
     return corpus
 
 
-def _with_fields(corpus: Corpus, records: list[Record], options: ReadOptions) -> Corpus:
-    """Each sentence has a record. A document gets the fields in which its sentences agree."""
-    remaining = iter(records)
-
-    def fields_of(sentence: Sentence) -> Fields:
-        for line, record in remaining:  # past the records that were left out
-            with suppress(RecordError):
-                if line == sentence.line and _tokens(record, options) == sentence.tokens:
-                    tokens = _field(record, options.token_column, TOKEN_KEYS)
-                    return other_fields(
-                        record, tokens, _field(record, options.tag_column, TAG_NAMES)
-                    )
+def _other_fields(record: dict[str, Any], options: ReadOptions) -> Fields:
+    if not options.keep_fields:
         return {}
-
-    def with_shared(document: Document) -> Document:
-        first, *rest = map(fields_of, document.sentences)
-        shared = {k: v for k, v in first.items() if all(each.get(k) == v for each in rest)}
-        return replace(document, fields=shared)
-
-    return corpus.map_documents(with_shared)
+    tokens = _field(record, options.token_column, TOKEN_KEYS)
+    return other_fields(record, tokens, _field(record, options.tag_column, TAG_NAMES))
 
 
 def _are_spans(tags: Any) -> bool:
@@ -103,15 +71,9 @@ def _has_tokens(record: dict[str, Any], options: ReadOptions) -> bool:
     return not (isinstance(record.get("text"), str) and has_spans and tags is None)
 
 
-@lru_cache(maxsize=64)
-def _key(keys: tuple[str, ...], names: Sequence[str]) -> str | None:
-    plain = {plain_name(key): key for key in keys}
-    return next((plain[name] for name in names if name in plain), None)
-
-
-def _field(record: dict[str, Any], chosen: str | None, usual: Sequence[str]) -> Any:
-    key = _key(tuple(record), (plain_name(chosen),) if chosen else usual)
-    return None if key is None else record[key]
+def _field(record: dict[str, Any], chosen: str | None, usual: tuple[str, ...]) -> Any:
+    keys = called(tuple(record), (plain_name(chosen),) if chosen else usual)
+    return record[keys[0]] if keys else None
 
 
 def _tokens(record: dict[str, Any], options: ReadOptions) -> list[str]:
@@ -119,22 +81,20 @@ def _tokens(record: dict[str, Any], options: ReadOptions) -> list[str]:
     if isinstance(tokens, str) and not tokens.startswith(("['", '["')):  # not a printed list
         return tokens.split()
     if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str, int}:
-        raise RecordError("no list of tokens; give a list of strings")
+        raise BadRecordError("no list of tokens", "give a list of strings")
     return list(map(str, tokens))
 
 
 def _tagged(source: Source, records: Iterable[Record]) -> Iterator[TaggedSentence]:
     document = None
     for line, record in records:
-        try:
+        with source.record(line):
             tokens = _tokens(record, source.options)
             tags = _tags(source, line, record, len(tokens))
-        except RecordError as error:
-            source.reject(line, error)
-            continue
-        if tokens:
-            above, document = document, _field(record, None, DOCUMENT_NAMES)
-            yield TaggedSentence(tokens, tags, [line] * len(tokens), document != above)
+            if tokens:
+                above, document = document, _field(record, None, DOCUMENT_NAMES)
+                fields = _other_fields(record, source.options)
+                yield TaggedSentence(tokens, tags, [line] * len(tokens), document != above, fields)
 
 
 def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> list[str] | None:
@@ -142,32 +102,31 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
     tags = _field(record, chosen, TAG_NAMES)
     if tags is None:
         if chosen not in (None, "none"):
-            raise RecordError(f"no key {chosen} for {option('tag_column')}")
+            raise BadRecordError(f"no key {chosen}", f"check {option('tag_column')}")
         return None
     if not isinstance(tags, list) or not set(map(type, tags)) <= {str, int}:
         remedy = "give one string or integer a token"
         if keys := [key for key, value in record.items() if could_be_tags(value, length)]:
             remedy += advise(", or set {}", "tag_column", keys[0])
-        raise RecordError(f"{quote(tags)} is not a list of tags; {remedy}")
+        raise BadRecordError(f"{quote(tags)} is not a list of tags", remedy)
     if len(tags) != length:
         refuse_ignored_tags(source.name, line, tags)
-        raise RecordError(f"{length} tokens but {len(tags)} tags; give each token one tag")
+        raise BadRecordError(f"{length} tokens but {len(tags)} tags", "give each token one tag")
     return list(map(str, tags))
 
 
-def _gliner_documents(source: Source, records: Iterable[Record]) -> Iterator[list[Sentence]]:
+def _gliner_documents(source: Source, records: Iterable[Record]) -> Iterator[Document]:
     """GLiNER gives the first and the last token of each entity."""
     for line, record in records:
-        try:
+        with source.record(line):
             tokens, spans = _tokens(record, source.options), []
             if not _are_spans(items := _field(record, source.options.tag_column, TAG_NAMES)):
-                raise RecordError("no list of spans; write [first token, last token, type]")
+                raise BadRecordError("no list of spans", "write [first token, last token, type]")
             for first, last, label, *_ in written_spans(items, line, Counter()):
                 if not 0 <= first <= last < len(tokens):
                     problem = f"span {[first, last]} is not within the {len(tokens)} tokens"
-                    raise RecordError(f"{problem}; give its first and last token, from 0")
+                    raise BadRecordError(problem, "give its first and last token, from 0")
                 spans.append(Span(first, last + 1, label))
-        except RecordError as error:
-            source.reject(line, error)
-            continue
-        yield [Sentence(tokens, spans, line)] if tokens else []
+            if tokens:
+                sentence = Sentence(tokens, in_order(spans), line)
+                yield Document([sentence], fields=_other_fields(record, source.options))
