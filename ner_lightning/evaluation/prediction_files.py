@@ -14,11 +14,11 @@ from itertools import islice
 from typing import Any
 
 from ner_lightning.errors import NerError, bad_line, offering
-from ner_lightning.formats.bad_records import RecordError
 from ner_lightning.formats.lines import read_lines
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.read import read_corpus, require_tags, stream_table
 from ner_lightning.formats.records.dialects import written_spans
+from ner_lightning.formats.source import BadRecordError
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
 from ner_lightning.text.schemes import PREFIXED
@@ -137,7 +137,7 @@ def _read_own(path: str, options: ReadOptions, key: str) -> Corpus:
                 offsets = _offsets(text, record.get("token_offsets", [])) or splitter.offsets(text)
             else:  # any tokens will do, since the gold's are the ones that count
                 offsets = [[word.span() for word in _WORD.finditer(text)]]
-        except (RecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (BadRecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             problem = f"expected a JSON object with a text, and spans of it under {key!r}"
             raise bad_line(str(path), number, problem, "mend the line") from None
         if text.strip():

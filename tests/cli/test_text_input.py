@@ -66,10 +66,20 @@ def test_tagging_and_teaching_read_what_convert_reads(path):
     try:
         corpus = read_corpus(path, options)
     except NerError:
-        assert ner("convert", path).returncode != 0
+        for command in (["convert"], ["check"], ["evaluate", MODEL], ["score", path]):
+            assert_refused(ner(*command, path))
         return
     tokens = [list(sentence.tokens) for sentence in corpus.sentences]
     texts = [each.raw for each in corpus.documents if each.raw]
+    flags = ["--keep-unannotated", "--json", *(["--labels", ",".join(labels)] if labels else [])]
+    if corpus.tagged:
+        gold = sum(len(sentence.gold) for sentence in corpus.sentences)
+        for command in (["evaluate", MODEL], ["score", path]):
+            scores = json.loads(ner(*command, path, *flags).stdout)
+            assert scores["gold"] == gold
+    suggested = ner("suggest", MODEL, path).stdout.splitlines()
+    assert suggested
+    assert {json.loads(line)["text"] for line in suggested} <= {*texts, *map(" ".join, tokens)}
     # Without an ending, as on a pipe, only the content tells. brat is known by its pair of files.
     for file in (
         [path] if "brat" in path.name else [path, write("copy", path.read_bytes().decode())]
@@ -200,6 +210,14 @@ def test_a_labelled_file_keeps_its_own_entities():
     found = tag(write_table("a.jsonl", rows))
     assert [each["gold_entities"] for each in found] == [[[0, 5, "X"]], []]
     assert_refused(ner("tag", MODEL, write_table("b.jsonl", found)), "--into")
+
+
+def test_only_notes_on_the_texts_are_said():
+    write("a.conll", "en:Bo B-PER B-X\nen:left O O\n")
+    assert "also holds tags" in ner("convert", "a.conll").stderr
+    assert (
+        ner("tag", MODEL, "a.conll").stderr == "a.conll: took away the language before each token\n"
+    )
 
 
 def test_an_empty_file_has_no_rows():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 from ner_lightning.errors import advise, bad_line, option, quote
@@ -17,6 +17,7 @@ from ner_lightning.text.spans import Span
 _SUFFIXED = re.compile(r"(.+)-([BIES])")
 _TYPE = re.compile(r"[^\[\]{}\t\r\n]*[^\W\d_][^\[\]{}\t\r\n]*")
 _MAX_TAG = 200  # characters
+_NO_FIELDS: Mapping[str, object] = {}
 UNTYPED = "ENTITY"  # the type in a file whose tags are just B, I and O
 
 
@@ -115,7 +116,8 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
     inventory = _Inventory(source.name, source.options.labels)
     words: dict[str, str] = {}  # one string for each distinct word, to save memory
     sentences: list[Sentence] = []
-    starts, fields = [], []
+    starts = []
+    fields: list[Mapping[str, object]] = []  # of each sentence
     edges = _Edges()
     untagged: list[int] = []  # the numbers of sentences
     bare: dict[int, tuple[int, str]] = {}  # a sentence's first tag without a prefix, and its line
@@ -149,7 +151,7 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
                 first = next(i for i, tag in enumerate(tags) if tag in inventory.bare)
                 bare[len(sentences)] = (lines[first], tags[first])
         sentences.append(Sentence(list(map(words.setdefault, tokens, tokens)), spans, lines[0]))
-        fields.append(own_fields or {})
+        fields.append(own_fields or _NO_FIELDS)
 
     # These are faults only beside the rest of the file.
     bad: set[int] = set()
@@ -166,11 +168,12 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
         unknowns = find_unknowns(read, sentences[number].spans, scheme or "")
         sentences[number] = sentences[number]._replace(unknowns=unknowns)
     cuts = sorted({0, *starts, len(sentences)}) if starts else range(len(sentences) + 1)
-    documents, has_fields = [], any(fields)
-    for cut in pairwise(cuts):
-        if kept := [number for number in range(*cut) if number not in bad]:
-            shared = _shared([fields[number] for number in kept]) if has_fields else {}
-            documents.append(Document([sentences[number] for number in kept], fields=shared))
+    groups: list[Sequence[int]] = list(starmap(range, pairwise(cuts)))
+    if bad:
+        groups = list(filter(None, ([i for i in group if i not in bad] for group in groups)))
+    documents = [Document([sentences[i] for i in group]) for group in groups]
+    for document, group in zip(documents, groups, strict=True) if any(fields) else ():
+        document.fields = _shared([fields[i] for i in group])
     return Corpus(source.name, documents, form, scheme, repairs)
 
 
