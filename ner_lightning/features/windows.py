@@ -125,7 +125,8 @@ def run_windows(encode: Callable[[Array], Array], windows: Windows, alone: bool 
     Only windows of the same length share a batch, or none if they must run `alone`. Padding would
     change the order of sums, and so make a text's result depend on the texts beside it.
     """
-    lengths, results = windows.mask.sum(1), {}
+    lengths = windows.mask.sum(1)
+    results: dict[int, Array] = {}
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
         size = 1 if alone else max(_PIECES_PER_BATCH // length, 1)

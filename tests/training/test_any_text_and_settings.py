@@ -121,6 +121,7 @@ DOWNLOADS = {
     "model=fast": "vectors.path={vectors}",
     "model=multilingual": "embedder.subwords={hub}",
     "model=pretrained": "embedder.transformer={hub}",
+    "model=pretrained_large": "embedder.transformer={hub}",
     "model=transformer": "embedder.transformer={hub}",
     "embedder=subwords": "embedder.subwords={hub}",
     "embedder=pretrained": "embedder.transformer={hub}",

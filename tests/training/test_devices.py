@@ -62,6 +62,7 @@ def test_a_presets_step_stays_on_its_device(tiny, preset, hub_folder, vectors_fi
         "accurate": subwords,
         "multilingual": subwords,
         "pretrained": [f"embedder.transformer={hub_folder}", "embedder.frozen_size=8"],
+        "pretrained_large": [f"embedder.transformer={hub_folder}", "embedder.frozen_size=8"],
         "transformer": [f"embedder.transformer={hub_folder}"],
     }.get(preset, [])
     overrides = [*tiny, f"model={preset}", f"vectors.path={vectors_file}", *overrides]

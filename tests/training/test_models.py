@@ -94,6 +94,7 @@ def test_a_presets_exported_engine_equals_torch(tmp_path, preset, hub_folder, ve
         "accurate": [f"embedder.subwords={hub_folder}", "embedder.subword_size=8"],
         "multilingual": [f"embedder.subwords={hub_folder}", "embedder.subword_size=8"],
         "pretrained": [f"embedder.transformer={hub_folder}", "embedder.frozen_size=8"],
+        "pretrained_large": [f"embedder.transformer={hub_folder}", "embedder.frozen_size=8"],
         "transformer": [f"embedder.transformer={hub_folder}"],
     }.get(preset, [])
     documents = tmp_path / "documents.conll"
