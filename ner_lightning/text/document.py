@@ -1,5 +1,6 @@
 """The document: what every reader yields, every recognizer annotates and every writer takes."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -163,12 +164,14 @@ class Document:
         marks_spaces: bool = False,
     ) -> "Document":
         text, sentences = self.text, []
-        first = self.sentences[0] if self.sentences else Sentence((), line=self.line)
+        before = self.sentences or [Sentence((), line=self.line)]
+        starts = [own[0][0] for own in self.offsets[1:]]
         for own, own_spans in over_tokens(spans, offsets):
             tokens = [text[start:end] for start, end in own]
             for i, (start, _) in enumerate(own) if marks_spaces else ():
                 if i == 0 or without_invisibles(text[own[i - 1][1] : start]).isspace():
                     tokens[i] = " " + tokens[i]
             own_unknowns = unknowns_over_tokens(unknowns, own) if unknowns else ()
-            sentences.append(first._replace(tokens=tokens, spans=own_spans, unknowns=own_unknowns))
+            old = before[bisect_right(starts, own[0][0])]  # it has the line and unlabelled types
+            sentences.append(old._replace(tokens=tokens, spans=own_spans, unknowns=own_unknowns))
         return replace(self, sentences=sentences)
