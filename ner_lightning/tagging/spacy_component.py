@@ -96,7 +96,7 @@ class EntityTagger:
 
         outer = [*kept, *filter(is_free, spans.outermost(found))]
         doc.set_ents([in_doc(*each) for each in outer], default="outside")
-        earlier = () if self.overwrite else doc.spans.get(self.spans_key, ())
+        earlier = [] if self.overwrite else list(doc.spans.get(self.spans_key, []))
         doc.spans[self.spans_key] = [*earlier, *(in_doc(*each) for each in found)]
         return doc
 

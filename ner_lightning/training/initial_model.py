@@ -15,6 +15,7 @@ from ner_lightning.errors import NerError
 from ner_lightning.evaluation.mistakes import phrase_checksum
 from ner_lightning.features.casing import casings
 from ner_lightning.features.featurizer import Featurizer
+from ner_lightning.features.frozen import FrozenEncoder
 from ner_lightning.features.inputs import TrainingWords
 from ner_lightning.features.spelling import UNKNOWN
 from ner_lightning.features.words import canonical
@@ -64,6 +65,10 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     inputs = featurizer.fitted(TrainingWords(words, recased, splitter)).inputs
     if resumed:  # the checkpoint's rows are numbered as the stored vocabularies are
         inputs |= {k: each for k, each in resumed.featurizer.inputs.items() if k in _VOCABULARIES}
+        old, new = resumed.featurizer.inputs.get("transformer"), inputs.get("transformer")
+        if isinstance(old, FrozenEncoder) and isinstance(new, FrozenEncoder):
+            # The weights have learned from this graph's states, which a later export may not give.
+            inputs["transformer"] = replace(new, graph=old.graph, checksum=old.checksum)
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
     return SavedModel(

@@ -26,7 +26,7 @@ from ner_lightning.features.text import Text
 from ner_lightning.features.vectors import load_vectors
 from ner_lightning.model.embedders.gazetteer import GazetteerMatches
 from ner_lightning.model.embedders.subword_table import load_subword_table
-from ner_lightning.model.freezing import freeze
+from ner_lightning.model.freezing import _frozen, freeze
 from tests.tiny import SAMPLE, assert_refused, ner, train
 
 USES = {
@@ -245,6 +245,22 @@ def test_a_run_resumes_only_on_the_same_encoder(tiny, folder, hub_folder, use, f
     assert_refused(ner("train", "resume=run"), "embedder.", "have changed")
     shutil.copy(hub_folder / "model.safetensors", folder)
     assert ner("train", "resume=run").returncode == 0
+
+
+def test_a_run_resumes_on_the_graph_that_it_began_with(tiny, folder, monkeypatch):
+    def graph():
+        return ner_lightning.Tagger.load("run").model.featurizer.inputs["transformer"].graph
+
+    overrides = [*tiny, *USES["frozen"], "trainer.max_epochs=2"]
+    with pytest.raises(InterruptedError):
+        ner_lightning.train(overrides, callbacks=[StopInTheSecondEpoch()], path="run")
+    first = graph().tobytes()
+    monkeypatch.setattr("ner_lightning.model.quantising._SMOOTHING", 0.1)
+    monkeypatch.setattr("ner_lightning.model.freezing._RECIPE", -1)
+    monkeypatch.setattr("ner_lightning.model.freezing._frozen", _frozen.__wrapped__)
+    assert freeze("encoder", "auto", 64, 4).graph.tobytes() != first
+    assert ner("train", "resume=run").returncode == 0
+    assert graph().tobytes() == first
 
 
 KILLED_WHILE_WRITING = """
