@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
@@ -14,10 +14,13 @@ from typing import Any
 
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, source_name
+from ner_lightning.text.document import Document
 
 _BLOCK_BYTES = 65_536
 _BLOCKS_AHEAD = 64  # a writer that is further ahead has to wait, so memory stays flat
 _PAUSE_SECONDS = 0.1
+_MAX_CHARACTERS = 500_000  # in a backlog
+_LEAST_CHARACTERS = 5  # so that empty texts count too
 
 
 def is_pipe(file: str) -> bool:
@@ -88,3 +91,29 @@ class Pipe(io.RawIOBase):
             self._blocks.put(b"")
         except OSError as error:
             self._blocks.put(error)
+
+
+class Backlog:
+    """Documents that are read but not yet answered. Their reader calls `answer` before it waits."""
+
+    def __init__(self, write: Callable[[list[list[Document]]], None]) -> None:
+        self._write = write
+        self._documents: list[list[Document]] = []
+        self._characters = 0
+
+    def work_through(self, documents: Iterable[list[Document]]) -> None:
+        try:
+            for document in documents:
+                self._documents.append(document)
+                self._characters += sum(len(item.text) + _LEAST_CHARACTERS for item in document)
+                if self._characters >= _MAX_CHARACTERS:
+                    self.answer()
+        except NerError:  # what came before a bad line is still tagged
+            self.answer()
+            raise
+        self.answer()
+
+    def answer(self) -> None:
+        documents, self._documents, self._characters = self._documents, [], 0
+        if documents:
+            self._write(documents)

@@ -35,7 +35,8 @@ def add_reading_flags(parser: argparse.ArgumentParser, tags: bool = True) -> Non
 
 def read_options(flags: argparse.Namespace) -> ReadOptions:
     given = {name: value for name, value in vars(flags).items() if hasattr(ReadOptions, name)}
-    return ReadOptions(**given | {"labels": parse_labels(given.get("labels"))})
+    given["labels"] = parse_labels(given.get("labels"))
+    return ReadOptions(**given)
 
 
 def say_remarks(corpus: Corpus) -> None:

@@ -43,8 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
-    from ner_lightning.cli.backlog import Backlog
-    from ner_lightning.cli.pipes import is_pipe
+    from ner_lightning.cli.pipes import Backlog, is_pipe
     from ner_lightning.tagging.outputs import as_record, tag_records, write_tagged
     from ner_lightning.tagging.tagger import Tagger
 

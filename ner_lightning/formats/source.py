@@ -134,6 +134,8 @@ def open_source(
     path: str | Path, options: ReadOptions, texts_only: bool = False
 ) -> Iterator[Source]:
     """A file, standard input or a folder of brat's files."""
-    is_folder = Path(path).expanduser().is_dir()
-    with io.BufferedReader(io.BytesIO()) if is_folder else open_bytes(path) as stream:
+    if Path(path).expanduser().is_dir():
+        yield Source(path, io.BufferedReader(io.BytesIO()), options, texts_only)
+        return
+    with open_bytes(path) as stream:
         yield Source(path, stream, options, texts_only)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning.cli.backlog import Backlog
+from ner_lightning.cli.pipes import Backlog
 from ner_lightning.text.document import Document
 from tests.tiny import COMMAND, ENVIRONMENT, SAMPLE, assert_refused, ner, ner_process
 

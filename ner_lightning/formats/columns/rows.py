@@ -14,13 +14,13 @@ from ner_lightning.formats.columns.tagged import (
     refuse_ignored_tags,
     title_hint,
 )
-from ner_lightning.formats.limits import MAX_ROW
-from ner_lightning.formats.source import BadRecordError, Source
-from ner_lightning.formats.unread_labels import (
+from ner_lightning.formats.columns.unread_labels import (
     refuse_labelled_misc,
     refuse_labelled_rows,
     refuse_markup,
 )
+from ner_lightning.formats.limits import MAX_ROW
+from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.schemes import PREFIXED
 

@@ -12,8 +12,8 @@ from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.records.character_spans import read_character_spans
 from ner_lightning.formats.records.dialects import GLINER_TOKENS, TOKEN_KEYS, Record, written_spans
 from ner_lightning.formats.records.fields import Fields, called, other_fields
+from ner_lightning.formats.records.unread_labels import could_be_tags, refuse_labelled_records
 from ner_lightning.formats.source import BadRecordError, Source
-from ner_lightning.formats.unread_labels import could_be_tags, refuse_labelled_records
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.schemes import PREFIXED
