@@ -1,17 +1,19 @@
 """What scoring, teaching, suggesting and the writers ask of anything that finds entities."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, tee
 from typing import NamedTuple
 
 import numpy as np
 
-from ner_lightning.errors import quote
+from ner_lightning.errors import NerError, quote
 from ner_lightning.features.arrays import Array
 from ner_lightning.text.document import Document
 from ner_lightning.text.spans import Entity
 from ner_lightning.text.splitter import Splitter
+
+Threshold = float | Mapping[str, float]  # the least confidence kept: of all types, or of some
 
 
 class Marginals(NamedTuple):
@@ -35,15 +37,20 @@ class Recognizer(ABC):
         """The entities in the `text` of each document, lazily, and in the order of their starts
         and ends. None starts or ends with white space."""
 
-    def tag(self, text: str, threshold: float = 0.0) -> list[Entity]:
+    def tag(self, text: str, threshold: Threshold = 0.0) -> list[Entity]:
         """The entities of a text of any length whose confidence is at least `threshold`."""
         return next(self.tag_many([text], threshold))
 
-    def tag_many(self, texts: Iterable[str], threshold: float = 0.0) -> Iterator[list[Entity]]:
+    def tag_many(self, texts: Iterable[str], threshold: Threshold = 0.0) -> Iterator[list[Entity]]:
         """The entities of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; for one, use tag")
+        threshold = self.checked(threshold) if isinstance(threshold, Mapping) else threshold
         return (sure(each, threshold) for each in self.annotate(map(as_document, texts)))
+
+    def checked(self, by_type: Mapping[str, float]) -> dict[str, float]:
+        """Thresholds by type, in its own spelling of the types."""
+        return {spelled_like(name, self.types): value for name, value in by_type.items()}
 
     def marginals(self, documents: Iterable[Document]) -> Iterator[Marginals]:
         """Here from the confidences alone, so a token outside the entities is never in doubt."""
@@ -63,7 +70,17 @@ def as_document(text: str) -> Document:
     return Document((), text)
 
 
-def sure(entities: list[Entity], threshold: float) -> list[Entity]:
+def spelled_like(name: str, types: Sequence[str]) -> str:
+    """The type that a user means, whatever the letter case."""
+    for known in (name,) if name in types else types:
+        if known.casefold() == name.casefold():
+            return known
+    raise NerError(f"there is no type {quote(name)}", f"choose from {', '.join(types)}")
+
+
+def sure(entities: list[Entity], threshold: Threshold) -> list[Entity]:
+    if isinstance(threshold, Mapping):
+        return [each for each in entities if each.confidence >= threshold.get(each.label, 0)]
     return [each for each in entities if each.confidence >= threshold] if threshold else entities
 
 

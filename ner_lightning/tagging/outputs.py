@@ -5,7 +5,7 @@ from itertools import tee
 
 from ner_lightning.formats.preannotations import TOOLS, Task, write_preannotations
 from ner_lightning.formats.write import column_rows, json_line
-from ner_lightning.recognizers.base import Recognizer, sure
+from ner_lightning.recognizers.base import Recognizer, Threshold, sure
 from ner_lightning.text.alignment import cut_at, over_tokens
 from ner_lightning.text.display import printable, stretches
 from ner_lightning.text.document import Document
@@ -19,7 +19,7 @@ Tagged = Iterable[tuple[Document, list[Entity]]]
 
 
 def tag_records(
-    recognizer: Recognizer, groups: Iterable[list[Document]], threshold: float = 0.0
+    recognizer: Recognizer, groups: Iterable[list[Document]], threshold: Threshold = 0.0
 ) -> Iterator[tuple[Document, list[Entity]]]:
     """Each record with its entities. A group of several is the sentences of one document, which
     are tagged together."""

@@ -1,0 +1,72 @@
+"""The flags of the commands that run a recognizer, and what they load."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from ner_lightning.errors import NerError
+
+if TYPE_CHECKING:
+    from ner_lightning.recognizers.base import Recognizer, Threshold
+    from ner_lightning.recognizers.redaction import Redactor
+
+
+def add_recognizer_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    parser.add_argument("--gazetteer", metavar="FILE", help="more names for the model's list")
+    parser.add_argument("--device", default="cpu", help="such as cuda")
+    parser.add_argument("--threads", type=int, help="default: every core, up to 8")
+
+
+def load_recognizer(flags: argparse.Namespace) -> "Recognizer":
+    from ner_lightning.tagging.tagger import Tagger
+
+    return Tagger.load(flags.model, flags.device, flags.threads, gazetteer=flags.gazetteer)
+
+
+def add_threshold_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        action="append",
+        default=[],
+        metavar="[TYPE=]P",
+        help="the least confidence kept, of one type or of all the others; repeat for more",
+    )
+
+
+def read_threshold(flags: argparse.Namespace, recognizer: "Recognizer") -> "Threshold":
+    by_type = {}
+    for given in flags.threshold:
+        name, _, number = given.rpartition("=")
+        try:
+            by_type[name] = float(number)
+        except ValueError:
+            by_type[name] = -1
+        if not 0 <= by_type[name] <= 1:
+            raise NerError(f"--threshold {given} is not valid", "give a number from 0 to 1")
+    others = by_type.pop("", 0.0)
+    if not by_type:
+        return others
+    return dict.fromkeys(recognizer.types, others) | recognizer.checked(by_type)
+
+
+def add_redaction_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--recall",
+        type=float,
+        default=0.99,
+        help="the share of entities that redaction aims to hide wholly (default: 0.99)",
+    )
+    parser.add_argument(
+        "--replace",
+        choices=("type", "numbered", "mask"),
+        default="type",
+        help="redact with [PER], with [PER-1], or with a block for each character",
+    )
+    parser.add_argument("--keep", default="", metavar="A,B", help="types that redaction leaves")
+
+
+def load_redactor(flags: argparse.Namespace, recognizer: "Recognizer") -> "Redactor":
+    from ner_lightning.recognizers.redaction import Redactor
+
+    keep = [name.strip() for name in flags.keep.split(",") if name.strip()]
+    return Redactor(recognizer, flags.recall, flags.replace, keep)
