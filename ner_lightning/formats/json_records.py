@@ -50,17 +50,17 @@ def records(source: Source) -> Iterator[Record]:
 
 
 def _records(source: Source, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
-    text_key = source.options.field or "text"
+    key = source.options.field or "text"
     for line, value in values:
         match value:
-            case dict() if source.texts_only and isinstance(value.get(text_key), str):
+            case _ if source.texts_only and type(value) is dict and type(value.get(key)) is str:
                 yield line, value  # whatever its other fields look like
             case [str() as text, dict() as annotations]:  # spaCy's training pairs
                 yield line, {"text": text, **annotations}
             case {"tokens": [list(), *_] as tokens}:  # a data set written column by column
                 columns = {
-                    key: column
-                    for key, column in value.items()
+                    name: column
+                    for name, column in value.items()
                     if isinstance(column, list) and len(column) == len(tokens)
                 }
                 for row in zip(*columns.values(), strict=True):

@@ -48,8 +48,6 @@ def read_records(
 
 
 def _other_fields(record: dict[str, Any], options: ReadOptions) -> Fields:
-    if not options.keep_fields:
-        return {}
     tokens = _field(record, options.token_column, TOKEN_KEYS)
     return other_fields(record, tokens, _field(record, options.tag_column, TAG_NAMES))
 
@@ -86,15 +84,19 @@ def _tokens(record: dict[str, Any], options: ReadOptions) -> list[str]:
 
 
 def _tagged(source: Source, records: Iterable[Record]) -> Iterator[TaggedSentence]:
-    document = None
+    document, options = None, source.options
     for line, record in records:
-        with source.record(line):
-            tokens = _tokens(record, source.options)
+        try:  # `source.record` would cost a tenth of the time here
+            tokens = _tokens(record, options)
             tags = _tags(source, line, record, len(tokens))
-            if tokens:
-                above, document = document, _field(record, None, DOCUMENT_NAMES)
-                fields = _other_fields(record, source.options)
-                yield TaggedSentence(tokens, tags, [line] * len(tokens), document != above, fields)
+        except BadRecordError as error:
+            error.line = line
+            source.reject(error)
+            continue
+        if tokens:
+            above, document = document, _field(record, None, DOCUMENT_NAMES)
+            fields = _other_fields(record, options) if options.keep_fields else None
+            yield TaggedSentence(tokens, tags, [line] * len(tokens), document != above, fields)
 
 
 def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> list[str] | None:
