@@ -13,7 +13,7 @@ vectors:
   finetune: true
 embedder:
   affix_size: auto
-  character_filters: 32
+  character_filters: 32 # a wider subword table cannot replace them
   word_dropout: 0.5
   dropout: 0.4
 encoder:

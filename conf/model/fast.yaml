@@ -14,7 +14,7 @@ data:
 vectors:
   finetune: true
 embedder:
-  affix_size: 0
+  affix_size: 0 # beside the vectors, affixes gain nothing
   word_dropout: 0.7
   dropout: 0.2
 encoder:

@@ -1,4 +1,5 @@
-"""What exists only to make a CPU train faster. None of it changes what is computed.
+"""What exists only to make a CPU train faster. It computes in bfloat16 where that is native, so
+results differ from full precision's by rounding, and from one kind of processor to another.
 
 `round_block` and `Linear` act in bfloat16 alone. There oneDNN compiles, and keeps, a kernel for
 every new tensor shape, which would cost half of each step. So they pad to a few fixed sizes.

@@ -40,11 +40,11 @@ def _detect(sentences: list[str]) -> str:
     # The sample is spread over the corpus, whose start may be a table or a foreign quotation.
     step = max(1, math.ceil(len(sentences) / _SAMPLE_SENTENCES))
     sample = [sentence[:_SAMPLE_CHARACTERS] for sentence in sentences[::step]]
-    # Passages vote, because on one long text the identifier may let a minority language win.
+    # Groups of sentences vote, because on one long text the identifier may let a minority language win.
     votes: Counter[str] = Counter()
     for start in range(0, len(sample), _SENTENCES_PER_VOTE):
-        passage = " ".join(sample[start : start + _SENTENCES_PER_VOTE])
-        code, probability = _identifier().classify(passage)
+        group = " ".join(sample[start : start + _SENTENCES_PER_VOTE])
+        code, probability = _identifier().classify(group)
         if probability >= _LEAST_PROBABILITY and code != _NO_LANGUAGE:
             votes["zh" if code in _WRITTEN_LIKE_CHINESE else code] += 1
     return votes.most_common(1)[0][0] if votes else _FALLBACK

@@ -15,7 +15,7 @@ class FinetunedTransformer(EmbedderPart):
     pretrained = True
 
     def __init__(self, source: TransformerWindows) -> None:
-        from ner_lightning.model import hub  # it takes seconds, and is an optional extra
+        from ner_lightning.model import hub  # it takes seconds, and most models do without
 
         super().__init__()
         self.config = source.config
