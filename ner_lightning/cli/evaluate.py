@@ -2,18 +2,25 @@
 
 ner evaluate logs/my-run test.conll
 ner evaluate logs/my-run export.jsonl --map PER=person --map MISC= --worst 50
+ner evaluate logs/new test.conll --against logs/old    exit status 1 if the new one is worse
 """
 
 import argparse
 import sys
 
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
-from ner_lightning.cli.score_output import add_scoring_flags, print_scores, say_unused_types
+from ner_lightning.cli.score_output import (
+    add_scoring_flags,
+    print_gate,
+    print_scores,
+    say_unused_types,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
     parser.add_argument("file", metavar="FILE", help="in any format that training reads")
+    parser.add_argument("--against", metavar="OLD", help="fail if RUN is worse than this model")
     add_scoring_flags(parser)
     parser.add_argument("--types", metavar="A,B", help="the only types that the file labels")
     parser.add_argument("--gazetteer", metavar="FILE", help="more names for the model's list")
@@ -30,17 +37,23 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.text.display import printable
 
     type_map = TypeMap.parse(flags.map)
-    tagger = Tagger.load(flags.model, flags.device, gazetteer=flags.gazetteer)
+    names = [flags.model] if flags.against is None else [flags.against, flags.model]
+    taggers = [Tagger.load(name, flags.device, gazetteer=flags.gazetteer) for name in names]
+    known = [name for each in reversed(taggers) for name in each.types]
     corpus = require_tags(read_corpus(flags.file, read_options(flags)))
-    say_unused_types(type_map.unused([*tagger.types, *corpus.type_counts]))
-    types = type_map.types(tagger.types)
+    say_unused_types(type_map.unused([*known, *corpus.type_counts]))
+    types = type_map.types(known)
     corpus = type_map.corpus(corpus).spelled_like(types)
     if flags.types:
         named = type_map.types(name.strip() for name in flags.types.split(","))
         labelled = set(map(str.casefold, named))
         corpus = corpus.not_labelling(t for t in types if t.casefold() not in labelled)
     say_remarks(corpus)
-    if missing := missing_types(corpus, types):
+    if missing := missing_types(corpus, type_map.types(taggers[-1].types)):
         remark = f"Types that the model lacks, each a miss: {list_counts(missing)}."
         print(printable(remark), file=sys.stderr)
-    print_scores(Evaluation.run(tagger, corpus, type_map), flags)
+    results = [Evaluation.run(each, corpus, type_map) for each in taggers]
+    if flags.against is None:
+        print_scores(results[0], flags)
+    else:
+        print_gate(names, results, flags, lacking=missing)

@@ -4,7 +4,7 @@ The files may be of any format and have different tokens, as long as their text 
 
   ner score test.conll predicted.jsonl --map PERSON=PER --map DATE=
   ner score output.txt                      conlleval's layout: token, ..., gold, predicted
-  ner score test.conll old.conll new.conll  whether two tools differ by more than noise
+  ner score test.conll old.conll new.conll  their difference; exit status 1 if the second is worse
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import NamedTuple, cast
 from ner_lightning.cli.reading import add_reading_flags, read_options
 from ner_lightning.cli.score_output import (
     add_scoring_flags,
-    print_difference,
+    print_gate,
     print_scores,
     say_unused_types,
 )
@@ -102,7 +102,7 @@ def _score(paths: list[str], flags: argparse.Namespace) -> None:
     # 4. Score them as `ner evaluate` does a model.
     results = [Evaluation.run(each, paired) for each in recognizers]
     if len(results) == 2:
-        print_difference([each.source for each in files], results, flags)
+        print_gate([each.source for each in files], results, flags)
     elif flags.predicted or flags.map or gold.is_raw:
         print_scores(results[0], flags)
     else:

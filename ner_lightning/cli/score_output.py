@@ -3,8 +3,8 @@
 import argparse
 import json
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from ner_lightning.text.display import printable
 
@@ -45,36 +45,32 @@ def say_unused_types(names: Sequence[str]) -> None:
 def print_scores(result: "Evaluation", flags: argparse.Namespace, **instead: float) -> None:
     from ner_lightning.evaluation.score_tables import as_report
 
-    scores = _scores(result, flags) | instead
+    scores = result.scores(_worst(flags)) | instead
     print(json.dumps(scores, ensure_ascii=False) if flags.json else as_report(scores))
 
 
-def print_difference(
-    names: Sequence[str], results: Sequence["Evaluation"], flags: argparse.Namespace
+def print_gate(
+    names: Sequence[str],
+    results: Sequence["Evaluation"],
+    flags: argparse.Namespace,
+    lacking: Collection[str] = (),
 ) -> None:
-    """Two systems' scores, and the second's F1 less the first's."""
-    from ner_lightning.evaluation.score_tables import score_rows
-    from ner_lightning.evaluation.significance import LEVEL, paired_difference
-    from ner_lightning.evaluation.tables import as_text
+    """Compare an old system with a new one, and exit with status 1 if the new one is worse."""
+    from ner_lightning.evaluation.gate import gate
+    from ner_lightning.evaluation.gate_report import as_report, verdict
 
-    first, second = scores = [_scores(each, flags) for each in results]
-    old, new = (each.unit_counts().counts[:1] for each in results)
-    found = paired_difference(new, old)
-    if flags.json:
-        difference = {"f1": found.value, "interval": [found.low, found.high]}
-        whole = {"files": names, "first": first, "second": second}
-        whole["difference"] = difference | {"within_noise": found.is_noise}
-        print(json.dumps(whole, ensure_ascii=False))
-        return
-    print(as_text(score_rows("file", list(zip(names, scores, strict=True)))))
-    print(printable(f"F1 of {names[1]} against {names[0]}: {found}"))
-    print(
-        f"The {LEVEL:.0%} interval is a paired bootstrap's over sentences or texts; it cannot "
-        "reflect the luck of training."
-    )
+    old, new = results
+    found = {"files": names} | gate(old, new, _worst(flags), lacking)
+    try:
+        print(json.dumps(found, ensure_ascii=False) if flags.json else as_report(found), flush=True)
+    finally:  # also if the reader has closed the pipe
+        if not found["passed"]:
+            sys.exit(verdict(found))
+    print(verdict(found), file=sys.stderr)
 
 
-def _scores(result: "Evaluation", flags: argparse.Namespace) -> dict[str, Any]:
-    if flags.worst is None:
-        return result.scores() if flags.json else result.scores(_WORST_SHOWN)
-    return result.scores(flags.worst)
+def _worst(flags: argparse.Namespace) -> int:
+    from ner_lightning.evaluation.mistakes import WORST
+
+    default = WORST if flags.json else _WORST_SHOWN
+    return default if flags.worst is None else int(flags.worst)

@@ -3,6 +3,7 @@
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -25,6 +26,15 @@ def count_entities(
             for span in spans:
                 counts[group(sentence, span)][number, column] += 1
     return counts
+
+
+def inner_spans(sentence: Sentence, spans: Iterable[Span]) -> list[Span]:
+    """Those that lie inside a longer gold span."""
+    ends = [0] * (len(sentence.tokens) + 1)
+    for start, end, _ in sentence.gold:
+        ends[start + 1] = max(ends[start + 1], end)
+    reach = list(accumulate(ends, max))  # the last end of the gold that starts before each token
+    return [s for s in spans if reach[s.start] >= s.end or reach[s.start + 1] > s.end]
 
 
 def count_totals(sentences: Sequence[Sentence], predicted: Iterable[Sequence[Span]]) -> list[int]:

@@ -13,6 +13,7 @@ from ner_lightning.evaluation.counts import (
     count_entities,
     count_totals,
     entity_scores,
+    inner_spans,
     overall_scores,
 )
 from ner_lightning.evaluation.mistakes import WORST, analyse, phrase_checksum
@@ -96,7 +97,8 @@ class Evaluation:
     def scores(self, worst: int = WORST) -> dict[str, Any]:
         """What `ner evaluate --json` prints and `metrics.json` keeps."""
         types, by_type = self._by_type
-        more = self._looser(by_type[0]) | self._by_familiarity()
+        apart = self._looser(by_type[0]) | self._by_nesting(by_type[0])
+        more = apart | self._by_familiarity()
         counts = sum_by_unit(np.stack([*by_type, *more.values()]), self.sentences, self.gold)
         overall, *entries = (
             entity_scores(*own.sum(0).tolist()) | {"f1_interval": interval(resampled)}
@@ -110,7 +112,7 @@ class Evaluation:
             **overall_scores(count_totals(self.sentences, self.predicted)),
             **overall,
             "types": dict(zip(types, entries, strict=False)),
-            **{name: named[name] for name in LOOSER},
+            **{name: named[name] for name in apart},
             "calibration_error": calibration_error,
             "errors": analyse(self.sentences, self.predicted, worst)
             | {name: named.get(name) for name in ("seen", "unseen")},
@@ -139,6 +141,17 @@ class Evaluation:
             for name, hits in LOOSER.items():
                 counts[name][number, 0] = hits(self.sentences[number].gold, self.predicted[number])
         return counts
+
+    def _by_nesting(self, exact: Array) -> dict[str, Array]:
+        """The counts (sentences, 3) of the spans inside a gold entity, and of the rest, if any
+        gold entity lies inside another."""
+        if not any(inner_spans(each, each.gold) for each in self.sentences if len(each.spans) > 1):
+            return {}
+        inner = np.zeros_like(exact)
+        for number, (each, spans) in enumerate(zip(self.sentences, self.predicted, strict=True)):
+            gold, found = inner_spans(each, each.gold), inner_spans(each, spans)
+            inner[number] = len({*gold} & {*found}), len(found), len(gold)
+        return {"inner": inner, "outer": exact - inner}
 
     def _by_familiarity(self) -> dict[str, Array]:
         """The counts (sentences, 3) of the phrases that were seen in training, and of the rest."""

@@ -16,7 +16,8 @@ def tables(scores: Mapping[str, Any]) -> dict[str, Rows]:
     errors = scores["errors"]
     confusion = errors["confusion"]
     types = [*scores["types"], NO_ENTITY]
-    found = {"Entities": score_rows("type", [*scores["types"].items(), ("all", scores)])}
+    nested = [(f"all {key}", scores[key]) for key in ("outer", "inner") if key in scores]
+    found = {"Entities": score_rows("type", [*scores["types"].items(), ("all", scores), *nested])}
     if "overlap" in scores:  # older runs lack these
         looser = [(name, scores[key]) for key, name in _LOOSER.items()]
         found["Looser measures"] = score_rows("match", looser)

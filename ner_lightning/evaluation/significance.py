@@ -52,9 +52,12 @@ class Difference:
     def is_noise(self) -> bool:
         return self.low <= 0 <= self.high
 
+    def as_numbers(self) -> str:
+        return f"{100 * self.value:+.2f} [{100 * self.low:+.2f}, {100 * self.high:+.2f}]"
+
     def __str__(self) -> str:
         verdict = "within noise" if self.is_noise else "better" if self.value > 0 else "worse"
-        return f"{100 * self.value:+.2f} [{100 * self.low:+.2f}, {100 * self.high:+.2f}] {verdict}"
+        return f"{self.as_numbers()} {verdict}"
 
 
 def paired_difference(system: Array, baseline: Array, resamples: int = RESAMPLES) -> Difference:
