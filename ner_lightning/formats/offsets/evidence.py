@@ -20,13 +20,9 @@ from ner_lightning.formats.offsets.conventions import (
     traits_that_matter,
 )
 from ner_lightning.formats.offsets.examples import Convention, Example, WrittenSpan
+from ner_lightning.text.phrases import INSIDE_WORD, UNSPACED
 
-# In these scripts a name may end anywhere: they have no spaces, or glue particles to names.
-_UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan".split()  # noqa: SIM905
-_UNSPACED = regex.compile("[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]")
-_LETTER = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED.pattern}]"
-_INSIDE_WORD = regex.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\d", regex.VERSION1)
-# Words are also glued together as in "inOslo", and Arabic and Hebrew put particles before a name.
+# Words are glued together as in "inOslo", and Arabic and Hebrew put particles before a name.
 _GLUED = regex.compile(r"(?<=\p{Ll})\p{Lu}")
 _TAKES_PREFIXES = regex.compile(r"[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Ethiopic}]")
 
@@ -101,7 +97,7 @@ def judge_offsets(source: str, examples: Sequence[Example], notes: list[str]) ->
             trait != "inclusive" and 0 < evidence.moved == evidence.fitting and not evidence.broken
         ):
             # Nothing speaks against the trait. Without spaces between words, little ever could.
-            if not _UNSPACED.search(before + after):
+            if not UNSPACED.search(before + after):
                 raise _unclear(source, trait, likeliest, evidence)
             notes.append(
                 f"read the offsets as code points (line {line}: {quote(before)}); "
@@ -140,7 +136,7 @@ def _refuse_guesses(source: str, examples: Sequence[Example], convention: Conven
 
 
 def _cuts_word(text: str, offset: int) -> bool:
-    return bool(_INSIDE_WORD.match(text, offset)) and not _GLUED.match(text, offset)
+    return bool(INSIDE_WORD.match(text, offset)) and not _GLUED.match(text, offset)
 
 
 def _read(example: Example, convention: Convention) -> list[_Reading]:
@@ -153,8 +149,8 @@ def _read(example: Example, convention: Convention) -> list[_Reading]:
         elif span.quoted is not None:
             bad_edges = 0 if is_quote_of(span.quoted, phrase) else 2
         else:
-            bad_start = phrase[0].isspace() or _INSIDE_WORD.match(text, start)
-            bad_end = phrase[-1].isspace() or _INSIDE_WORD.match(text, end)
+            bad_start = phrase[0].isspace() or INSIDE_WORD.match(text, start)
+            bad_end = phrase[-1].isspace() or INSIDE_WORD.match(text, end)
             bad_edges = bool(bad_start) + bool(bad_end)
         readings.append(_Reading(phrase.strip(), bad_edges))
     return readings
