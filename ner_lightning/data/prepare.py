@@ -1,5 +1,6 @@
 """From the settings to the sentences that a run trains on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,13 @@ from typing import Any
 from ner_lightning.data.earlier_models import EarlierModels
 from ner_lightning.data.name_swaps import swapped_copies
 from ner_lightning.data.splits import Splits
-from ner_lightning.data.teaching import GOLD_REPEATS, taught_corpus, with_predictions
+from ner_lightning.data.teaching import (
+    GOLD_REPEATS,
+    leaving_out,
+    taught_corpus,
+    unlabelled_text,
+    with_predictions,
+)
 from ner_lightning.errors import NerError
 from ner_lightning.recognizers.base import Recognizer
 from ner_lightning.settings.run import Settings
@@ -28,6 +35,13 @@ class Prepared:
     trained_on: set[int]  # fingerprints of those, and of what earlier models have trained on
     source: SavedModel | None  # the model of `init_from`
     teacher: Recognizer | None
+    taught: Corpus | None  # the part of `train` that the teacher has labelled
+    taught_by: str = "a model"  # as the run's output, metrics and card say it
+
+    @property
+    def labelled(self) -> Corpus:
+        """What shows the task: the gold sentences, or without any the taught ones."""
+        return self.splits.train if self.splits.train.documents else self.train
 
 
 def prepare(
@@ -42,21 +56,37 @@ def prepare(
     # 1. Read train, dev and test.
     splits = splits or earlier.splits(settings.data, continuing=bool(source))
     if source:
-        splits = _continued_splits(settings, splits, source)
-    # 2. Learn to split raw text into tokens like those of train.
-    splitter = splitter or _learn_splitter(settings, splits.train, source)
+        splits = splits.spelled_like(source.types)
+    # 2. Learn to split raw text into tokens like those of train, and let a teacher label its text.
+    gold, taught = splits.train, None
+    if teacher and not gold.documents:  # the taught text shows the tokens and types instead
+        taught = taught_corpus(unlabelled_text(settings.data, splits, Splitter()), teacher, ())
+        taught = taught.spelled_like(source.types if source else ())
+        splits = splits.spelled_like(taught.type_counts)
+    labelled = taught or gold
+    splitter = splitter or _learn_splitter(settings, labelled, source)
+    if teacher and gold.documents:
+        text = unlabelled_text(settings.data, splits, splitter)
+        taught = taught_corpus(text, teacher, gold.type_counts)
+    if source:
+        splits = _continued_splits(settings, splits, source, labelled.type_counts)
     # 3. Put train into those tokens, and add any sentences that the settings ask for.
-    train = _training_corpus(settings, splits, splitter, source, teacher)
+    train, taught = _training_corpus(settings, splits, splitter, source, taught)
     trained_on = earlier.fingerprints | corpus_fingerprints(train)
-    if splits.train.is_raw:  # the file's own sentences too, since the splitter may find others
-        trained_on |= corpus_fingerprints(splits.train)
-    return Prepared(splits, splitter, train, trained_on, source, teacher)
+    if gold.is_raw:  # the file's own sentences too, since the splitter may find others
+        trained_on |= corpus_fingerprints(gold)
+    return Prepared(splits, splitter, train, trained_on, source, teacher, taught)
 
 
 def _teacher(
     settings: Settings, earlier: EarlierModels, given: Recognizer | None
 ) -> Recognizer | None:
     teacher = Tagger(earlier.models[settings.teacher]) if settings.teacher else given
+    if not (teacher or settings.data.has_train):
+        raise NerError(
+            "there are no labels to learn from",
+            "give data.train=FILE, or data.unlabelled=TEXT with a teacher, or data=sample",
+        )
     if bool(teacher) != bool(settings.data.unlabelled):
         raise NerError("a teacher labels data.unlabelled", "give both teacher and that text")
     return teacher
@@ -77,8 +107,10 @@ def _training_corpus(
     splits: Splits,
     splitter: Splitter,
     source: SavedModel | None,
-    teacher: Recognizer | None,
-) -> Corpus:
+    taught: Corpus | None,
+) -> tuple[Corpus, Corpus | None]:
+    """All that the run trains on, and the taught part of it."""
+
     def in_own_tokens(corpus: Corpus) -> Corpus:
         # A continued model goes on practising its old types, on its own predictions.
         if source and splits.kept_types:
@@ -87,23 +119,23 @@ def _training_corpus(
 
     gold = in_own_tokens(splits.train)
     documents = list(gold.documents)
-    if settings.data.gazetteer:
+    if settings.data.gazetteer and documents:
         documents += swapped_copies(gold, Path(settings.data.gazetteer), splitter)
-    if teacher:
-        taught = in_own_tokens(taught_corpus(settings.data, splits, teacher, splitter))
-        splits.notes.append(
-            f"The teacher has labelled {len(taught.sentences):,} sentences with "
-            f"{taught.type_counts.total():,} entities."
-        )
+    if taught:
+        # Once more, since the student's splitter may find other sentences than the reader's did.
+        taught = taught.map_documents(lambda each: each.split(splitter, help_gold=True))
+        taught = in_own_tokens(leaving_out(splits, splitter, settings.data.split_version)(taught))
         documents = documents * GOLD_REPEATS + list(taught.documents)
-    return replace(gold, documents=documents)
+    return replace(gold, documents=documents), taught
 
 
-def _continued_splits(settings: Settings, splits: Splits, source: SavedModel) -> Splits:
-    """The splits with the trained model's spelling of the types. Scores leave out a kept type
-    that their split does not label, since every such entity would count as a mistake."""
-    named: Any = {name: each.spelled_like(source.types) for name, each in splits.named().items()}
-    labelled, notes = named["train"].type_counts, list(splits.notes)
+def _continued_splits(
+    settings: Settings, splits: Splits, source: SavedModel, labelled: Collection[str]
+) -> Splits:
+    """With the trained model's types that are not `labelled` as kept ones. Scores leave out a kept
+    type that their split does not label, since every such entity would count as a mistake."""
+    named: Any = splits.named()
+    notes = list(splits.notes)
     kept = [name for name in source.types if settings.keep_types and name not in labelled]
     if kept:
         notes.append(

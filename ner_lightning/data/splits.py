@@ -1,9 +1,10 @@
 """From the `data` settings to train, dev and test corpora."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from ner_lightning.bundled import bundled
 from ner_lightning.cache import content_key
@@ -25,7 +26,7 @@ _STEMS = {"train": ["train"], "dev": ["dev", "valid", "validation", "val"], "tes
 
 @dataclass(frozen=True)
 class Splits:
-    train: Corpus
+    train: Corpus  # empty, where all that a run learns comes from a teacher
     dev: Corpus | None
     test: Corpus | None
     notes: list[str]
@@ -34,6 +35,10 @@ class Splits:
 
     def named(self) -> dict[str, Corpus]:
         return {name: corpus for name in SPLITS if (corpus := getattr(self, name))}
+
+    def spelled_like(self, types: Collection[str]) -> "Splits":
+        named: Any = {name: each.spelled_like(types) for name, each in self.named().items()}
+        return replace(self, **named)
 
 
 def read_options(data: DataSettings, training: bool = False) -> ReadOptions:
@@ -60,18 +65,45 @@ def load_splits(
     """With `continuing`, a trained model goes on from these, so it knows already what O is.
     `already_trained` gives the numbers of the sentences that must not be held out."""
     paths, options = find_files(data), read_options(data, training=True)
-    files = data.train_files or [TrainFile(str(paths["train"]), None)]
+    files = data.train_files or ([TrainFile(str(paths["train"]), None)] if data.has_train else [])
     parts = [require_tags(read_once(Path(file.path), options)) for file in files]
     dev, test = (
         read_once(paths[name], read_options(data)) if name in paths else None for name in SPLITS[1:]
     )
-    train, notes = _joined(parts, files), _remarks(filter(None, [*parts, dev, test]))
-    _require_both_kinds_of_token(train, continuing)
-    if paths["train"].parent == bundled("data/sample"):
-        notes.append(
-            "This run trains on the bundled sample, which is too small for its scores to mean "
-            "much. For real data: data.train=FILE, or data=conll2003 data.dir=DIR"
-        )
+    train, notes = Corpus("data.train", []), _remarks(filter(None, [*parts, dev, test]))
+    if parts:
+        train = _joined(parts, files)
+        _require_both_kinds_of_token(train, continuing)
+        if paths["train"].parent == bundled("data/sample"):
+            notes.append(
+                "This run trains on the bundled sample, which is too small for its scores to mean "
+                "much. For real data: data.train=FILE, or data=conll2003 data.dir=DIR"
+            )
+        train, dev = _divided(data, train, dev, already_trained, notes)
+    elif data.fold is not None:
+        raise NerError("data.fold needs labelled sentences to hold out", "give data.train=FILE")
+    if dev is not None:
+        dev = require_tags(dev).spelled_like(train.type_counts)
+    if test is not None:
+        test = require_review(test).spelled_like(train.type_counts)
+        types = test.type_counts.keys()
+        known = train.type_counts.keys() or types - CHUNK_TYPES
+        if types & CHUNK_TYPES and not types & known:
+            # CoNLL's columns without the last: what looks like tags are syntactic chunks.
+            test = Corpus(test.source, test.renamed(lambda _: "").documents, test.format)
+        if not test.tagged:
+            notes.append(f"{test.source} has no tags: it will be tagged but not scored.")
+    return Splits(train, dev, test, notes)
+
+
+def _divided(
+    data: DataSettings,
+    train: Corpus,
+    dev: Corpus | None,
+    already_trained: Callable[[Corpus], set[int]],
+    notes: list[str],
+) -> tuple[Corpus, Corpus | None]:
+    """Train and dev, once a part is held out and `data.limit` is applied."""
     if data.fold is not None and dev:
         notes.append(f"{dev.source} is not used, since a fold takes its place.")
     if data.fold is not None or dev is None:
@@ -83,17 +115,7 @@ def load_splits(
         if not train.type_counts:
             raise NerError("no entities within data.limit", "raise it", train.source)
         notes.append(f"Training on the first {data.limit:,} sentences only (data.limit).")
-    if dev is not None:
-        dev = require_tags(dev).spelled_like(train.type_counts)
-    if test is not None:
-        test = require_review(test).spelled_like(train.type_counts)
-        types = test.type_counts.keys()
-        if types & CHUNK_TYPES and not types & train.type_counts.keys():
-            # CoNLL's columns without the last: what looks like tags are syntactic chunks.
-            test = Corpus(test.source, test.renamed(lambda _: "").documents, test.format)
-        if not test.tagged:
-            notes.append(f"{test.source} has no tags: it will be tagged but not scored.")
-    return Splits(train, dev, test, notes)
+    return train, dev
 
 
 def _remarks(corpora: Iterable[Corpus]) -> list[str]:
@@ -178,7 +200,7 @@ def find_files(data: DataSettings) -> dict[str, Path]:
                 paths[name] = found
     elif "train" not in paths and data.name == "sample":
         return {name: bundled("data/sample") / f"{name}.conll" for name in SPLITS} | paths
-    if "train" in paths:
+    if "train" in paths or not data.has_train:
         return paths
     if data.download and data.dir is None:
         remedy = "put the files in a folder and set data.dir"

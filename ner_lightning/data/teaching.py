@@ -21,51 +21,60 @@ from ner_lightning.text.splitter import Splitter
 GOLD_REPEATS = 2  # so that the few sure labels weigh more than the many taught ones
 
 
-def with_predictions(corpus: Corpus, recognizer: Recognizer, types: Collection[str]) -> Corpus:
-    """Add the recognizer's entities of some types, wherever the corpus has none of its own."""
-    spelling = {name.casefold(): name for name in types}
+def with_predictions(
+    corpus: Corpus, recognizer: Recognizer, types: Collection[str] | None = None
+) -> Corpus:
+    """Add the recognizer's entities of some types, or of all, wherever the corpus has none."""
+    spelling = {name.casefold(): name for name in types or ()}
     found = recognizer.annotate(tqdm(corpus.documents, "labelling", leave=False, disable=None))
 
     def merged(document: Document) -> Document:
         own = document.spans
         taken = {place for span in own for place in range(span.start, span.end)}
         added = [
-            Span(start, end, spelling[label.casefold()])
+            Span(start, end, spelling.get(label.casefold(), label))
             for _, label, start, end, _ in next(found)
-            if label.casefold() in spelling and taken.isdisjoint(range(start, end))
+            if (not types or label.casefold() in spelling) and taken.isdisjoint(range(start, end))
         ]
         return document.with_spans([*own, *added]) if added else document
 
     return corpus.map_documents(merged)
 
 
-def taught_corpus(
-    data: DataSettings, splits: Splits, teacher: Recognizer, splitter: Splitter
-) -> Corpus:
-    """`data.unlabelled` in the student's tokens, with the teacher's entities.
-    It has no sentence of dev or test, nor any that has gold labels."""
-    types = splits.train.type_counts
+def unlabelled_text(data: DataSettings, splits: Splits, splitter: Splitter) -> Corpus:
+    """`data.unlabelled` without any sentence of dev or test, nor any that has gold labels."""
+    unlabelled_part = leaving_out(splits, splitter, data.split_version)
+    files = (read_unlabelled(Path(file), data.encoding) for file in data.unlabelled_files)
+    text = Corpus("data.unlabelled", [d for each in files for d in unlabelled_part(each).documents])
+    if not text.documents:
+        raise NerError("data.unlabelled holds only sentences of train, dev and test; give others")
+    if data.limit is not None and not data.has_train:
+        return select(text, range(min(data.limit, len(text.sentences))))
+    return text
+
+
+def taught_corpus(text: Corpus, teacher: Recognizer, types: Collection[str]) -> Corpus:
+    """The text with the teacher's entities of the gold `types`, or with all if there are none."""
+    if teacher.types:  # a function's are known only once it has answered
+        _untaught(types, teacher)
+    taught = with_predictions(text, teacher, types).spelled_like(types)
+    if not (types or taught.type_counts):
+        raise NerError("the teacher finds no entity in data.unlabelled", "give more text")
+    return taught.not_labelling(_untaught(types, teacher))
+
+
+def _untaught(types: Collection[str], teacher: Recognizer) -> list[str]:
     known = set(map(str.casefold, teacher.types))
     untaught = [name for name in types if name.casefold() not in known]
-    if len(untaught) == len(types):
+    if types and len(untaught) == len(types):
         raise NerError(
             f"the teacher has none of the training split's types, but {', '.join(teacher.types)}; "
             "choose another teacher"
         )
-    unlabelled_part = _leaving_out(splits, splitter, data.split_version)
-    documents: list[Document] = []
-    for file in data.unlabelled_files:
-        corpus = unlabelled_part(read_unlabelled(Path(file), data.encoding))
-        corpus = with_predictions(corpus, teacher, types)
-        # The student's splitter may find other sentences than the reader's did.
-        corpus = corpus.map_documents(lambda each: each.split(splitter, help_gold=True))
-        documents += unlabelled_part(corpus).documents
-    if not documents:
-        raise NerError("data.unlabelled holds only sentences of train, dev and test; give others")
-    return Corpus("data.unlabelled", documents).not_labelling(untaught)
+    return untaught
 
 
-def _leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
+def leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
     """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
     key = partial(copy_key, version=version)
     labelled, held_out = [], []

@@ -18,6 +18,7 @@ from ner_lightning.storage.model import model_folder, read_manifest
 
 Config = dict[str, Any]  # as Hydra composes it, in plain containers
 
+_OWN_DATA = ("teacher", *(name for name in PATHS if name.startswith("data.")))
 _LANGUAGE_MODEL_WEIGHT = 0.05
 _AFFIX_SIZE = 16
 _DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
@@ -31,7 +32,11 @@ def complete(config: Config, typed: Collection[str]) -> Settings:
     if isinstance(data["train"], dict):
         data["train"] = [data["train"]]
     _make_paths_absolute(config)
-    if data["name"] == "sample" and (data["train"] or data["dir"]):
+    # The sample never fills in beside the user's own files, unless it was asked for.
+    has_own = any(value for name, value in flatten(config) if name in _OWN_DATA)
+    if data["name"] == "sample" and (
+        data["train"] or data["dir"] or (has_own and "data" not in typed)
+    ):
         data["name"] = "custom"
     # What a preset chose for its own parts does not hold for those that replace them.
     if "decoder" in typed and not {"search", "search.method"}.intersection(typed):

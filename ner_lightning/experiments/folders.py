@@ -119,6 +119,8 @@ def _checksum(value: object) -> str:
 def run_name(model: str, data: Mapping[str, Any], overrides: Sequence[str]) -> str:
     files = data["train"] if isinstance(data["train"], str | None) else "files"
     source = files or (data["dir"] if data["name"] == "sample" else None)
+    if not source and data["name"] == "sample" and data["unlabelled"]:
+        source = data["unlabelled"] if isinstance(data["unlabelled"], str) else "files"
     corpus = folder_name([f"={Path(str(source)).stem}"])[1:] if source else data["name"]
     own = [o for o in overrides if not o.lstrip("+").replace("=", ".").startswith(_UNNAMED)]
     return "_".join(filter(None, [model, corpus, folder_name(own)]))

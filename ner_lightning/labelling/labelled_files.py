@@ -29,7 +29,8 @@ def labelled_corpora(path: str | Path) -> tuple[list[Corpus], list[str]]:
     try:
         data = replace(data_settings(run), download=None)
         files = dict.fromkeys(find_files(data).values(), read_options(data))
-        files |= dict.fromkeys(training_files(data), read_options(data, training=True))
+        if data.has_train:
+            files |= dict.fromkeys(training_files(data), read_options(data, training=True))
     except NerError as error:
         return [], [error.fault]
     corpora, problems = [], []

@@ -86,6 +86,11 @@ class DataSettings:
         ]
 
     @property
+    def has_train(self) -> bool:
+        """Whether there are labelled sentences to train on."""
+        return bool(self.train or self.dir or self.download or self.name == "sample")
+
+    @property
     def unlabelled_files(self) -> list[str]:
         return as_list(self.unlabelled)
 

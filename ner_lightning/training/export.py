@@ -47,7 +47,7 @@ def export_and_score(
     has_gold = any(scores["gold"] for scores in metrics.values())
     if has_gold and not any(scores["correct"] for scores in metrics.values()):
         print("This model finds no held-out entity; train longer, or on more.", file=sys.stderr)
-    if data.prepared.teacher:
+    if data.prepared.teacher and metrics:
         summary["teacher"] = {
             name: Evaluation.run(data.prepared.teacher, held_out[name]).scores() for name in metrics
         }
@@ -62,11 +62,14 @@ def export_and_score(
     if summary["epochs"]:
         write_file(run.path / "curves.png", plot_run(summary["epochs"]))
     train = data.splits.train
-    card = model_card(model, len(train.sentences), train.type_counts, metrics)
+    card = model_card(
+        model, len(train.sentences), train.type_counts, metrics, summary.get("taught")
+    )
     write_file(run.model / "README.md", card)
     # Last, because this file marks the run as finished.
     write_file(run.metrics_file, json.dumps(metrics | summary, indent=1))
-    print(f"\nBest model (epoch {summary['best_epoch']}), predictions and curves: {run.shown}")
+    kept = "Best model (epoch {}), predictions" if results else "Model (epoch {})"
+    print(f"\n{kept.format(summary['best_epoch'])} and curves: {run.shown}")
 
 
 def _write_predictions(run: RunFolder, split: str, result: Evaluation) -> None:

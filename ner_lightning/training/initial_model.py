@@ -44,7 +44,7 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     train, splitter, source = data.train, data.splitter, data.source
     known = source.types if source else []
     types = resumed.types if resumed else [*known, *sorted(train.type_counts.keys() - set(known))]
-    encoder, decoder = settings.encoder, choose_decoder(settings, data.splits.train)
+    encoder, decoder = settings.encoder, choose_decoder(settings, data.labelled)
     if issubclass(Decoder.named(decoder.class_name), SpanDecoder):
         learned = span_options(train, types, source.architecture.decoder.options if source else {})
         decoder = replace(decoder, options={**decoder.options, **learned})

@@ -15,7 +15,7 @@ pipeline_tag: token-classification
 
 # Named-entity tagger
 
-Trained with ner-lightning on {sentences:,} labelled sentences.
+Trained with ner-lightning on {data}.
 
 {types}
 ## Scores
@@ -41,10 +41,24 @@ a sentence can still check whether the model was trained on it.{gazetteer}
 
 
 def model_card(
-    model: SavedModel, sentences: int, counts: Mapping[str, int], metrics: Mapping[str, Any]
+    model: SavedModel,
+    sentences: int,
+    counts: Mapping[str, int],
+    metrics: Mapping[str, Any],
+    taught: Mapping[str, Any] | None = None,
 ) -> str:
-    """`counts` are the training split's entities by type; `metrics` has each split's scores."""
-    types = [["type", "training examples"], *([t, f"{counts.get(t, 0):,}"] for t in model.types)]
+    """`counts` are the training split's entities by type, and `metrics` has each split's scores.
+    `taught` describes the sentences that a teacher has labelled, as in `metrics.json`."""
+    data = [f"{sentences:,} labelled sentences"] if sentences else []
+    columns = {"training examples": counts} if sentences else {}
+    if taught:
+        data.append(
+            f"{taught['sentences']:,} sentences labelled by {taught['by']}, whose mistakes it may "
+            "repeat. Those labels were not used to score it"
+        )
+        columns[f"labelled by {taught['by']}"] = taught["entities"]
+    rows = ([t, *(f"{each.get(t, 0):,}" for each in columns.values())] for t in model.types)
+    types = [["type", *columns], *rows]
     tables = [
         as_markdown(score_rows(f"{split} split", [*scores["types"].items(), ("all", scores)]))
         for split, scores in metrics.items()
@@ -52,8 +66,12 @@ def model_card(
     note = "An entity counts if its edges and type are right."
     if "dev" in metrics:
         note += " Dev may have helped to choose the model, which flatters its scores."
-    scores = "\n".join([*tables, note]) if metrics else "It was not scored: nothing was held out."
+    scores = (
+        "\n".join([*tables, note])
+        if metrics
+        else "It was not scored: no gold labels were held out."
+    )
     gazetteer = " Its gazetteer's names can be read." * ("gazetteer" in model.featurizer.inputs)
     return _CARD.format(
-        sentences=sentences, types=as_markdown(types), scores=scores, gazetteer=gazetteer
+        data=" and ".join(data), types=as_markdown(types), scores=scores, gazetteer=gazetteer
     )

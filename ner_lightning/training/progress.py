@@ -6,7 +6,7 @@ from typing import Any
 from lightning import Callback, Trainer
 from tqdm import tqdm
 
-from ner_lightning.evaluation.checks import findings_that_affect_scores
+from ner_lightning.evaluation.checks import findings_that_affect_scores, list_counts
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.training.callbacks import History, KeepBestModel
 from ner_lightning.training.module import NerModule
@@ -16,12 +16,13 @@ _HEADER = "epoch  train loss  dev loss  accuracy  dev F1  seconds  tokens/s"
 
 def introduce(module: NerModule, run: RunFolder) -> None:
     data, architecture = module.data, module.data.model.architecture
-    splits = data.splits.named()
+    prepared = data.prepared
+    splits = data.splits.named() | {"train": prepared.labelled}
     notes = [
         *data.splits.notes,
         *findings_that_affect_scores(splits, data.model.types),
     ]
-    nested, has_spans = data.splits.train.nested, "classes" in architecture.decoder.options
+    nested, has_spans = prepared.labelled.nested, "classes" in architecture.decoder.options
     if nested and not has_spans:
         notes.append(
             f"Training leaves out {nested:,} nested entities, which scores count as missed; "
@@ -29,7 +30,12 @@ def introduce(module: NerModule, run: RunFolder) -> None:
         )
     elif nested and architecture.decoder.name != module.settings.decoder.name:
         notes.append(f"{nested:,} entities lie in or across another, so this run has decoder=span.")
-    if data.is_fold:
+    if not (data.splits.dev or data.splits.train.documents):
+        notes.append(
+            "Without data.dev, the last epoch is kept and confidences are not calibrated. "
+            "Only gold labels, in data.dev or data.test, give an F1."
+        )
+    elif data.is_fold:
         notes.append("The last epoch is kept, so that the fold's score is not flattered.")
     elif data.splits.dev and not data.dev_tells_epochs_apart:
         notes.append(
@@ -40,10 +46,16 @@ def introduce(module: NerModule, run: RunFolder) -> None:
         if note not in data.splits.printed:
             print(note, file=sys.stderr)
     data.splits.printed.update(notes)
-    sizes = ", ".join(f"{len(corpus.sentences):,} {name}" for name, corpus in splits.items())
+    counts = {name: len(corpus.sentences) for name, corpus in data.splits.named().items()}
+    sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     language = data.model.splitter.language
     print(f"Run: {run.shown}")
     print(f"Data: {sizes} sentences; {len(data.model.types)} entity types; language {language}")
+    if taught := prepared.taught:
+        print(
+            f"Labelled by {prepared.taught_by}: {len(taught.sentences):,} sentences to train on, "
+            f"with {list_counts(dict(taught.type_counts.most_common())) or 'no entity'}"
+        )
     print(
         f"Model: {architecture.encoder.name} + {architecture.decoder.name}, "
         f"{architecture.search.method} search, {module.network.trained_parameters:,} parameters"

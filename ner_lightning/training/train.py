@@ -76,6 +76,13 @@ def train(
             **{f"{name}_data": each.fingerprint for name, each in data.splits.named().items()},
             "training_seconds": round(sum(epoch["seconds"] for epoch in history.epochs), 3),
         }
+        if taught := prepared.taught:
+            summary["taught"] = {
+                "by": prepared.taught_by,
+                "sentences": len(taught.sentences),
+                "entities": dict(taught.type_counts),
+                "data": taught.fingerprint,
+            }
         device = str(trainer.strategy.root_device) if module.network.pretrained_parts else "cpu"
         export_and_score(run, data, summary, device)
 

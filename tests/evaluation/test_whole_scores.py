@@ -52,7 +52,7 @@ def test_a_run_and_its_comparison_show_one_interval(sample_run, tmp_path, senten
     else:
         dev = "dev.conll"
         Path(dev).write_text((SAMPLE / dev).read_text().replace("I-PER", "-"))
-    settings = [f"init_from={sample_run}", "trainer.max_epochs=0", f"data.dev={dev}"]
+    settings = [f"init_from={sample_run}", "data=sample", "trainer.max_epochs=0", f"data.dev={dev}"]
     low, high = interval = train(tmp_path / "run", *settings)["dev"]["f1_interval"]
     assert high - low > 0.02
     assert as_range(interval) in ner("compare", "run").stdout
@@ -69,7 +69,7 @@ def test_compare_counts_the_nested_gold_of_a_token_file(sample_run, tmp_path):
         }
         for each in read_corpus(SAMPLE / "dev.conll").sentences
     ]
-    settings = [f"init_from={sample_run}", f"data.dev={write('dev.jsonl', records)}"]
+    settings = [f"init_from={sample_run}", "data=sample", f"data.dev={write('dev.jsonl', records)}"]
     first = train(tmp_path / "runs/a", *settings, "trainer.max_epochs=0")["dev"]
     second = train(tmp_path / "runs/b", *settings, "trainer.max_epochs=1", "optimizer.lr=0.3")[
         "dev"

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from ner_lightning import NerDataModule, NerError, Run, Tagger, load_settings
 from ner_lightning.data.unlabelled import read_unlabelled
 from ner_lightning.experiments.folders import find_runs
-from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
+from ner_lightning.search.calibration import Calibration
+from tests.tiny import SAMPLE, SMALL, assert_refused, ner, train, write_corpus
 
 FILES = {
     "lines.txt": "Ana left Lima.\n\nBo sang\n",
@@ -75,6 +77,54 @@ def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder, monke
     assert "teacher has finished already" in result.stdout
     assert "its teacher" in result.stdout
     assert json.loads(Path("run/metrics.json").read_text())["dev"] == metrics["dev"]
+
+
+@pytest.mark.parametrize("setting", ["dev", "test", "unlabelled", "gazetteer"])
+def test_the_sample_never_fills_in_for_missing_labels(setting, tmp_path):
+    file = write_corpus(Path("own.conll"))
+    assert_refused(ner("train", f"data.{setting}={file}"), "no labels to learn from")
+    assert not list(tmp_path.glob("logs/*"))
+    assert load_settings([f"data.{setting}={file}", "data=sample"]).data.has_train
+
+
+def test_a_run_without_labels_is_marked_has_no_scores_and_can_be_improved(sample_run, tagger):
+    text = [" ".join(s.tokens) for s in read_unlabelled(SAMPLE / "test.conll", "utf-8").sentences]
+    Path("text.txt").write_text("\n".join(text[:40]))
+    settings = [f"teacher={sample_run}", "data.unlabelled=text.txt", "trainer.max_epochs=2"]
+    result = ner("train", *settings, *SMALL, "hydra.run.dir=run")
+    metrics, card = Run("run").metrics, Path("run/model/README.md").read_text()
+    found = Counter(entity.label for own in tagger.tag_many(text[:40]) for entity in own)
+    assert (metrics["taught"]["entities"], metrics["train_sentences"]) == (found, 0)
+    assert "f1" not in json.dumps(metrics)
+    assert metrics["best_epoch"] == 2
+    assert "Labelled by a model" in result.stdout
+    assert "sentences labelled by a model" in card
+    student = Tagger.load("run")
+    assert (student.types, student.model.calibration) == (sorted(found), Calibration())
+    assert student.model.architecture.decoder.name == "crf"
+
+    Path("run/metrics.json").unlink()
+    assert ner("train", "resume=run").returncode == 0
+    assert Run("run").metrics == metrics
+    suggested = ner("suggest", "run", "text.txt", "--count", 3)
+    assert (len(suggested.stdout.splitlines()), suggested.stderr) == (3, "")
+    train(
+        Path("next"),
+        "init_from=run",
+        f"data.train={SAMPLE}/test.conll",
+        "data.limit=20",
+        settings[2],
+    )
+
+
+def test_gold_files_are_scored_in_the_teachers_spelling_and_kept_out_of_the_text(sample_run):
+    write_corpus(Path("dev.conll"), ["Peru/B-loc won/O the/O cup/O"])
+    write_corpus(Path("test.conll"), ["Chile/B-loc lost/O the/O cup/O"])
+    Path("text.txt").write_text("Peru won the cup\nThe minister flew to Japan.\nChile lost the cup")
+    files = ["data.dev=dev.conll", "data.test=test.conll", "data.unlabelled=text.txt"]
+    data = NerDataModule(load_settings([*files, f"teacher={sample_run}"]))
+    assert {" ".join(s.tokens) for s in data.train.sentences} == {"The minister flew to Japan ."}
+    assert [*data.splits.dev.type_counts, *data.splits.test.type_counts] == ["LOC", "LOC"]
 
 
 def test_faults_come_before_the_teacher_is_trained(tmp_path, tiny, sample_run):
