@@ -46,7 +46,7 @@ def recognises(source: Source) -> bool:
     # Prose has commas too, so without the file's ending the header and the rows must show it.
     if ending(source.path) in _ENDINGS:
         return bool(source.first_row)
-    line, names, rows, dialect = _find_table(source)
+    line, names, rows, dialect = find_table(source)
     if source.options.field and names_a_text(source, names):
         return True
     if len(names) < 2 or not rows or usual_width(rows) != len(names):
@@ -62,7 +62,7 @@ def records(source: Source) -> Iterator[Record]:
     if not source.texts_only and not _header_over_lists(source):
         remedy = "name them tokens and tags, or text and spans"
         raise NerError("no header over columns of texts and lists", remedy, source.name)
-    line, names, head, dialect = _find_table(source)
+    line, names, head, dialect = find_table(source)
     for i, name in enumerate(names):
         if name in names[:i]:  # so that no column is lost
             names[i] = f"{name}.{i + 1}"
@@ -82,8 +82,7 @@ def records(source: Source) -> Iterator[Record]:
     for number, row in rows:
         with source.record(number):
             if any(row[len(names) :]):
-                problem = f"{len(row)} cells under a header of {len(names)}"
-                raise BadRecordError(problem, "quote each cell that holds the separator")
+                raise too_many_cells(source, number, len(row), len(names))
             record = dict.fromkeys(names) | dict(zip(names, row, strict=False))
             yield number, record | {name: _parse_list(record[name] or "") for name in lists}
 
@@ -124,20 +123,33 @@ def _holds_tokens(cells: list[str]) -> bool:
 
 
 def _rows(source: Source, start: int, dialect: dict[str, Any]) -> Iterator[tuple[int, list[str]]]:
-    """Each row below the header, with its first line. A quoted text may run over several."""
+    """The rows below the header. With one column, a blank line is how an empty cell is saved."""
     lines = islice(source.lines(keep_ends=True), start - 1, None)
-    reader, line, header = csv.reader(lines, strict=True, **dialect), start, None
+    rows = split_rows(source, lines, start, dialect)
+    _, header = next(rows, (start, [""]))
+    for line, row in rows:
+        is_blank = not row or (len(row) == 1 and row[0].isspace())
+        if len(header) == 1 or not (is_blank or row == header):
+            yield line, row
+
+
+def split_rows(
+    source: Source, lines: Iterable[str], start: int, dialect: dict[str, Any]
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line, counted from `start`. A quoted text may run over several."""
+    reader, line = csv.reader(lines, strict=True, **dialect), start
     try:
         with _long_cells():
             for row in reader:
-                is_blank = not row or (len(row) == 1 and row[0].isspace())
-                if header is None:
-                    header = row
-                elif not is_blank and (row != header or len(row) == 1):
-                    yield line, row
+                yield line, row
                 line = start + reader.line_num
     except csv.Error:
         raise bad_line(source.name, line, "a stray quote", 'in CSV write one as ""') from None
+
+
+def too_many_cells(source: Source, line: int, cells: int, names: int) -> BadRecordError:
+    problem = f"{cells} cells under a header of {names}"
+    return BadRecordError(problem, "quote each cell that holds the separator", source.name, line)
 
 
 def _parse_list(cell: str) -> Any:
@@ -164,7 +176,7 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(usual)
 
 
-def _find_table(source: Source) -> _Table:
+def find_table(source: Source) -> _Table:
     """The reading whose header stands over lists, or names a text, and else the widest."""
     if found := _header_over_lists(source):
         return _split(source, *found)

@@ -43,10 +43,14 @@ def read(source: Source) -> Corpus:
 
 def records(source: Source) -> Iterator[Record]:
     """JSON Lines a line at a time. An array, or records that run over lines, are read whole."""
-    first = source.first_row.strip()  # the head holds only the start of a very long line
-    if not first or (first[0] == "{" and (first[-1] == "}" or len(source.first_row) == MAX_ROW)):
+    if has_one_on_each_line(source):
         return _records(source, _line_by_line(source, enumerate(source.lines(), 1)))
     return _records(source, _values(source, "\n".join(source.lines())))
+
+
+def has_one_on_each_line(source: Source) -> bool:
+    first = source.first_row.strip()  # the head holds only the start of a very long line
+    return not first or (first[0] == "{" and (first[-1] == "}" or len(source.first_row) == MAX_ROW))
 
 
 def _records(source: Source, values: Iterable[tuple[int, Any]]) -> Iterator[Record]:
@@ -77,7 +81,7 @@ def _records(source: Source, values: Iterable[tuple[int, Any]]) -> Iterator[Reco
                 source.reject(BadRecordError(problem, "mend the line", line=line))
 
 
-def _decode(source: Source, line: int, text: str, start: int = 0) -> tuple[Any, int]:
+def decode(source: Source, line: int, text: str, start: int = 0) -> tuple[Any, int]:
     """The value at `text[start]`, which lies on `line`, and where it ends."""
     try:
         value, end = _DECODER.raw_decode(text, start)
@@ -126,7 +130,7 @@ def _values(source: Source, text: str) -> Iterator[tuple[int, Any]]:
             in_array, position = False, position + 1
             continue
         try:
-            value, position = _decode(source, line, text, position)
+            value, position = decode(source, line, text, position)
         except BadRecordError:
             if in_array or not _WHOLE_LINE.search(text):
                 raise  # there is no telling where to go on
@@ -142,7 +146,7 @@ def _line_by_line(source: Source, lines: Iterable[tuple[int, str]]) -> Iterator[
         if _GAP.fullmatch(line := line.strip().strip(" \t,\ufeff")):
             continue
         with source.record(number):
-            value, end = _decode(source, number, line)
+            value, end = decode(source, number, line)
             if end < len(line):
                 raise BadRecordError("expected one JSON object on each line", "mend the line")
             if _is_whole(source, number, value, line):
