@@ -31,7 +31,7 @@ def run(flags: argparse.Namespace) -> None:
     corpus = read_corpus(flags.file, replace(read_options(flags), keep_fields=flags.to in TOOLS))
     notes = list(corpus.notes)
     if corpus.nested and flags.to not in TOOLS:
-        notes.append(f"left out {corpus.nested} nested or overlapping span(s), kept the outer")
+        notes.append(f"{corpus.nested} nested or overlapping span(s) follow a bar: I-ORG|B-LOC")
     if not corpus.tagged:
         notes.append(f"no tags found ({corpus.format})")
     if flags.to in TOOLS and any(sentence.unknowns for sentence in corpus.sentences):

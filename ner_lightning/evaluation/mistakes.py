@@ -8,7 +8,7 @@ from typing import Any
 from ner_lightning.features.words import canonical
 from ner_lightning.text.checksums import checksum
 from ner_lightning.text.document import Sentence
-from ner_lightning.text.spans import Span, outermost
+from ner_lightning.text.spans import Span
 
 KINDS = ("wrong_type", "wrong_boundary", "missed", "spurious")
 NO_ENTITY = "(none)"
@@ -68,8 +68,8 @@ def analyse(
                 "line": sentence.line,
                 "mistakes": count,
                 "tokens": list(sentence.tokens),
-                "gold": [list(span) for span in outermost(sentence.spans)],
-                "predicted": [list(span) for span in outermost(spans)],
+                "gold": [list(span) for span in sentence.spans],
+                "predicted": [list(span) for span in spans],
             }
             for count, sentence, spans in most_faulty
         ],

@@ -5,7 +5,7 @@ from typing import Any
 
 from ner_lightning.evaluation.mistakes import KINDS, NO_ENTITY
 from ner_lightning.evaluation.tables import Rows, as_text
-from ner_lightning.text.display import printable, stretches
+from ner_lightning.text.display import pieces, printable
 
 SIDES = ("gold", "predicted")
 _LOOSER = {"boundaries": "boundaries only", "overlap": "overlap, right type"}
@@ -72,7 +72,7 @@ def as_report(scores: Mapping[str, Any]) -> str:
 def marked(side: str, tokens: Sequence[str], spans: Sequence[Sequence[Any]]) -> str:
     """A line that shows one side's spans in brackets."""
     parts = (
-        f"[{span[2]} {' '.join(own)}]" if span else " ".join(own)
-        for own, span in stretches(tokens, spans)
+        "".join(f"[{span[2]} " for span in opens) + " ".join(own) + "]" * len(closes)
+        for own, opens, closes, _ in pieces(tokens, spans)
     )
     return printable(f"  {side:>9}: {' '.join(parts)}")

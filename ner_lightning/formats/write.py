@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from ner_lightning.errors import bad_line, quote
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK
@@ -56,6 +57,12 @@ def to_conll(corpus: Corpus, scheme: str) -> Iterator[str]:
         for sentence in document.sentences:
             tags = [written_tags(sentence, scheme)] if corpus.tagged else []
             yield column_rows(list(map(dehyphenated, sentence.tokens)), *tags)
+
+
+def lost_in_conlleval(sentences: Iterable[Sentence], predicted: Iterable[Sequence[Span]]) -> int:
+    """How many gold and predicted spans lie in or across another."""
+    sides = chain((sentence.gold for sentence in sentences), predicted)
+    return sum(len(spans) - len(outermost(spans)) for spans in sides)
 
 
 def to_conlleval(

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from ner_lightning.text.display import stretches
+from ner_lightning.text.display import pieces
 
 
 def render(template: str, types: Sequence[str], **values: Any) -> Iterator[str]:
@@ -20,6 +20,6 @@ def render(template: str, types: Sequence[str], **values: Any) -> Iterator[str]:
     )
     # Steps of the golden angle keep neighbouring types' colours far apart.
     hues = {name: (40 + 137 * i) % 360 for i, name in enumerate(types)}
-    environment.globals |= {"stretches": stretches, "hues": hues}
+    environment.globals |= {"pieces": pieces, "hues": hues}
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return environment.get_template(template).generate(**values)

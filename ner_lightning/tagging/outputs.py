@@ -1,17 +1,18 @@
 """What `ner tag` writes, for any recognizer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
+from typing import Any
 
 from ner_lightning.formats.preannotations import TOOLS, Task, write_preannotations
 from ner_lightning.formats.write import column_rows, json_line
 from ner_lightning.recognizers.base import Recognizer, Threshold, sure
 from ner_lightning.text.alignment import cut_at, over_tokens
-from ner_lightning.text.display import printable, stretches
+from ner_lightning.text.display import pieces, printable, stretches
 from ner_lightning.text.document import Document
 from ner_lightning.text.normalisation import dehyphenated
-from ner_lightning.text.schemes import to_tags
-from ner_lightning.text.spans import Entity, Span, outermost
+from ner_lightning.text.schemes import to_stacked_tags
+from ner_lightning.text.spans import Entity, Span
 
 _COLOURS = (43, 46, 42, 45, 41, 44)  # ANSI backgrounds
 
@@ -69,16 +70,20 @@ def write_tagged(
             for text, spans in texts
         )
     colours = {name: _COLOURS[i % len(_COLOURS)] for i, name in enumerate(recognizer.types)}
-    return (
-        "".join(
-            f"\x1b[30;{colours[span[2]]}m{printable(f'{part} {span[2]}')}\x1b[0m"
-            if span
-            else printable(part)
-            for part, span in stretches(text.replace("\r", " "), spans)
-        )
-        + "\n"
-        for text, spans in texts
-    )
+    return (_in_colour(text, spans, colours) for text, spans in texts)
+
+
+def _in_colour(text: str, spans: Sequence[Sequence[Any]], colours: dict[str, int]) -> str:
+    """Each entity is followed by its type. Where they nest, the inner one's colour shows."""
+
+    def coloured(part: str, span: Sequence[Any] | None) -> str:
+        return f"\x1b[30;{colours[span[2]]}m{printable(part)}\x1b[0m" if span else printable(part)
+
+    parts = []
+    for part, _, closes, innermost in pieces(text.replace("\r", " "), spans):
+        parts.append(coloured(part + (f" {innermost[2]}" if closes else ""), innermost))
+        parts += [coloured(f" {span[2]}", span) for span in closes[1:]]
+    return "".join(parts) + "\n"
 
 
 def _columns(recognizer: Recognizer, tagged: Tagged) -> Iterator[str]:
@@ -86,7 +91,7 @@ def _columns(recognizer: Recognizer, tagged: Tagged) -> Iterator[str]:
         sentences = cut_at(entities, document.token_offsets(recognizer.splitter))
         for offsets, spans in over_tokens(entities, sentences):
             tokens = [dehyphenated(document.text[start:end]) for start, end in offsets]
-            yield column_rows(tokens, to_tags(outermost(spans), len(tokens)))
+            yield column_rows(tokens, to_stacked_tags(spans, len(tokens)))
 
 
 def _task(recognizer: Recognizer, document: Document, entities: list[Entity]) -> Task:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ner_lightning.text.spans import Span, in_order
+from ner_lightning.text.spans import Span, in_order, outermost
 
 # The prefixes of an entity's first, inner and last token, and of a one-token entity.
 SCHEMES = {"iob1": "IIII", "iob2": "BIIB", "bioes": "BIES", "bmes": "BMES", "bilou": "BILU"}
@@ -40,19 +40,22 @@ def decode(tags: Iterable[Tag]) -> list[Span]:
 
 def decode_stacked(stacks: Iterable[Sequence[Tag]]) -> list[Span]:
     """Spans that may nest or cross, from each token's tags: one for each entity that it lies in,
-    the earlier entity's first, as in `I-ORG|U-LOC`."""
+    the outer entity's first, as in `I-ORG|U-LOC`. An O may hold the place of one that has ended."""
     spans: list[Span] = []
-    unfinished: list[Span] = []
+    unfinished: dict[int, Span] = {}  # by their place in the stack
     for position, stack in enumerate(stacks):
-        waiting, unfinished = unfinished, []
-        for role, label in stack:
-            span = Span(position, position, label)
-            if role in "IE" and (same := [each for each in waiting if each.label == label]):
-                waiting.remove(span := same[0])
-            if label:
-                (spans if role in "ES" else unfinished).append(span._replace(end=position + 1))
-        spans += waiting
-    return in_order([*spans, *unfinished])
+        waiting, unfinished = unfinished, {}
+        for depth, (role, label) in enumerate(stack):
+            span = Span(position, position + 1, label)
+            if role in "IE" and (same := [at for at in waiting if waiting[at].label == label]):
+                before = next((at for at in same if at >= depth), same[0])
+                span = span._replace(start=waiting.pop(before).start)
+            if label and role in "ES":
+                spans.append(span)
+            elif label:
+                unfinished[depth] = span
+        spans += waiting.values()
+    return in_order([*spans, *unfinished.values()])
 
 
 def from_tags(tags: Iterable[str]) -> list[Span]:
@@ -72,3 +75,25 @@ def to_tags(spans: Sequence[Span], length: int, scheme: str = "iob2") -> list[st
         if scheme == "iob1" and start and tags[start - 1][2:] == label:
             tags[start] = f"B-{label}"
     return tags
+
+
+def to_stacked_tags(spans: Sequence[Span], length: int, scheme: str = "iob2") -> list[str]:
+    """Tags that hold spans which nest or cross too, for `decode_stacked`. A token's tag for the
+    outermost spans comes first, and bars join those of the layers within."""
+    layer = outermost(spans)
+    tags = to_tags(layer, length, scheme)
+    if len(layer) == len(spans):
+        return tags
+    stacks: list[list[str]] = [[] for _ in tags]
+    rest, depth = list(spans), 0
+    while layer:
+        tags = to_tags(layer, length, scheme)
+        for start, end, label in layer:
+            if scheme == "iob1":  # an I- might continue an entity of another layer
+                tags[start] = f"B-{label}"
+            for position in range(start, end):
+                stacks[position] += ["O"] * (depth - len(stacks[position])) + [tags[position]]
+        written = set(layer)
+        rest = [span for span in rest if span not in written]
+        layer, depth = outermost(rest), depth + 1
+    return ["|".join(stack) or "O" for stack in stacks]

@@ -10,7 +10,7 @@ from ner_lightning.evaluation.evaluation import Evaluation
 from ner_lightning.evaluation.plots import plot_run
 from ner_lightning.evaluation.score_tables import as_range, tables
 from ner_lightning.evaluation.tables import as_text
-from ner_lightning.formats.write import json_line, to_conlleval
+from ner_lightning.formats.write import json_line, lost_in_conlleval, to_conlleval
 from ner_lightning.model.saving import with_graphs
 from ner_lightning.search.calibration import Calibration
 from ner_lightning.storage.model import SavedModel
@@ -44,6 +44,12 @@ def export_and_score(
             write_file(run.counts(name), result.unit_counts().as_json())
             print(f"\n{name}: token accuracy {metrics[name]['accuracy']:.4f}")
             print(as_text(tables(metrics[name])["Entities"]))
+    if lost := sum(lost_in_conlleval(each.sentences, each.predicted) for each in results.values()):
+        print(
+            f"conlleval's columns cannot hold {lost:,} nested or overlapping span(s), so the "
+            ".conll predictions have only the outermost. The scores count them all.",
+            file=sys.stderr,
+        )
     has_gold = any(scores["gold"] for scores in metrics.values())
     if has_gold and not any(scores["correct"] for scores in metrics.values()):
         print("This model finds no held-out entity; train longer, or on more.", file=sys.stderr)

@@ -151,7 +151,7 @@ def test_bad_records_are_reported_together_and_can_be_left_out(name):
         ('{"text": "Bo sings", "spans": {"start": [0], "end": [2], "label": ["X"]}}', "Bo/B-X sings"),
         ('{"text": "在北京", "label": {"X": {"北京": [[1, 2]]}}}\n{"text": "好", "label": {}}', "在 北/B-X 京/I-X | 好"),
         ('{"content": "Ho", "annotation": null}\n{"content": "Bo", "annotation": [{"label": "X", "points": [{"start": 0, "end": 1}]}]}', "Bo/B-X"),
-        ('{"tokenized_text": ["a", "b"], "ner": [[1, 1, "Y"], [0, 1, "x|z"]]}', "a/B-x|z b/I-x|z"),
+        ('{"tokenized_text": ["a", "b"], "ner": [[1, 1, "Y"], [0, 1, "x|z"]]}', "a/B-x|z b/I-x|z|B-Y"),
         ("tokens,tags\n\"['Bo' \"\"'s\"\"\n ',']\",['B-X' 'O' 'O']", "Bo/B-X 's ,"),
         ("Export\n\nsentence;tags\nBo sings;['B-X', 'O']\n;\n", "Bo/B-X sings"),
         ('text,entities\n"[1] Hi\r\n\r\nBo","[(10, 12, \'X\')]"\nHo,[]', "[ 1 ] Hi | Bo/B-X | Ho"),
@@ -221,7 +221,7 @@ WEBANNO = """#FORMAT=WebAnno TSV 3.3
 def test_webanno():
     content = re.sub(r"(?m)^1-.*", lambda row: row[0].replace(" ", "\t"), WEBANNO)
     corpus = read(content)
-    assert shown(corpus) == "😊pro Lima/B-LOC a_b/B-A_B Bo/B-PER Li/I-PER Ho/-"
+    assert shown(corpus) == "😊pro Lima/B-LOC a_b/B-A_B Bo/B-PER|B-Y Li/I-PER Ho/-"
     assert corpus.documents[0].text == "😊proLima a_b Bo\nLi Ho"
     assert (corpus.nested, "not Mood" in corpus.notes[0]) == (1, True)
     assert shown(read(content, tag_column="Mood")) == "😊proLima/B-Mood a_b Bo Li Ho"

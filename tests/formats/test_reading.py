@@ -319,7 +319,7 @@ REAL = {
     "formats/prodigy.jsonl": (30, 1268, 12),
     "formats/label-studio.conll": (6, 159, 24),
     "formats/norne.conllu": (30, 557, 12),
-    "formats/germeval2014.tsv": (30, 551, 40),
+    "formats/germeval2014.tsv": (30, 551, 42),
     "formats/mit-movie.bio": (30, 644, 84),
     "formats/io-no-prefix.txt": (30, 971, 56),
     "formats/bilou-nested.conll": (1, 30, 8),

@@ -38,7 +38,7 @@ CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC"})
 DOCUMENT_MARK = re.compile(r'[\s",;]*(-DOCSTART-?|DOCSTART-)(?!\w)', re.IGNORECASE)
 NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _COUNTER = re.compile(r"(s(ent(ence)?)?[\W_]*)?\d*([.-]\d+)?", re.IGNORECASE)
-_TAG = re.compile(rf"O|{PREFIXED.pattern}|(?-i:.+-[BIES]|[BI])", re.IGNORECASE)
+_TAG = re.compile(rf"O|(O\|)*{PREFIXED.pattern}|(?-i:.+-[BIES]|[BI])", re.IGNORECASE)
 # Marks that some corpora add to every token. Raw text has none, so a model must not see them.
 _LANGUAGE = re.compile(r"^([a-z]{2,3}(-[a-z]+)*|simple):(?=.)")  # WikiANN: en:Oslo
 _PLACE_IN_WORD = re.compile(r"(?<=.)[0-9]{1,2}$")  # Weibo

@@ -3,11 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 
 from ner_lightning.errors import NerError, advise, bad_line, quote
 from ner_lightning.formats.columns import token_rows
 from ner_lightning.formats.columns.cells import cutter, split_tags, trimmed
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout, find_layout
+from ner_lightning.formats.columns.nested import with_layer
 from ner_lightning.formats.columns.tagged import (
     TaggedSentence,
     assemble,
@@ -56,17 +60,41 @@ def read(source: Source) -> Corpus:
         raise source.unknown_format()
     if layout.tag is None and chosen is None:
         refuse_labelled_rows(source, layout)
-    corpus = assemble(
-        source, layout.describe(), read_rows(name, source.lines(), layout, source.reject)
-    )
+    # A further column of tags is read in a pass of its own.
+    lines = list(source.lines()) if layout.other_tags else source.lines()
+    corpus = _read_tags(source, lines, layout)
     if layout.conllu and not corpus.type_counts and chosen is None:
         refuse_labelled_misc(source)
     source.notes += layout.notes
-    if others := " and ".join(str(column + 1) for column in layout.other_tags):
-        chooses = advise("; {} chooses", "tag_column")
-        source.notes.append(f"column {others} also holds tags, which are left out{chooses}")
+    if layout.other_tags:
+        corpus = _with_other_tags(source, lines, layout, corpus)
     if len(corpus.sentences) == 1 and len(corpus.sentences[0].tokens) > _LONG_SENTENCE:
         source.notes.append("read as one sentence: it has no empty lines or sentence ids")
+    return corpus
+
+
+def _read_tags(source: Source, lines: Iterable[str], layout: Layout) -> Corpus:
+    return assemble(source, layout.describe(), read_rows(source.name, lines, layout, source.reject))
+
+
+def _with_other_tags(
+    source: Source, lines: Iterable[str], layout: Layout, corpus: Corpus
+) -> Corpus:
+    """Adds the columns that hold nested entities, and says what became of each."""
+    chooses = advise("; {} chooses", "tag_column")
+    for column in layout.other_tags:
+        trial, joined = copy(source), None
+        trial.bad_records = []
+        with suppress(NerError):  # a fault counts only if the column proves to be a layer
+            other = _read_tags(trial, lines, replace(layout, tag=column))
+            joined = with_layer(corpus, other, layout, column)
+        if joined is None:
+            source.notes.append(f"column {column + 1} also holds tags, which are left out{chooses}")
+        elif joined is not corpus:
+            source.notes.append(f"read column {column + 1} as nested entities{chooses}")
+            known = {error.line for error in source.bad_records}
+            source.bad_records += [each for each in trial.bad_records if each.line not in known]
+            corpus = joined
     return corpus
 
 

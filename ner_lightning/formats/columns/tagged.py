@@ -64,7 +64,8 @@ class _Inventory(dict[str, Tag]):
 
     def add(self, spelling: str, line: int) -> None:
         outer, *inner = self._name(spelling.strip(), line).split("|")
-        if inner := list(filter(PREFIXED.fullmatch, inner)):
+        if any(map(PREFIXED.fullmatch, inner)):
+            inner = [tag for tag in inner if tag == "O" or PREFIXED.fullmatch(tag)]
             self.add_all(inner, [line] * len(inner))
             self.inner[spelling] = [self[tag] for tag in inner]
         if outer == UNKNOWN_TAG:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ner_lightning.text.document import Sentence
-from ner_lightning.text.schemes import SCHEMES, Tag, to_tags
-from ner_lightning.text.spans import Span, Unknown, outermost
+from ner_lightning.text.schemes import SCHEMES, Tag, to_stacked_tags
+from ner_lightning.text.spans import Span, Unknown
 
 UNKNOWN_TAG = "-"
 UNKNOWN: Tag = ("?", "")
@@ -41,12 +41,12 @@ def _common(first: str, second: str) -> str:
 
 def written_tags(sentence: Sentence, scheme: str) -> list[str]:
     """A sentence's tags for a file, which says again what is unknown."""
-    tags = to_tags(outermost(sentence.spans), len(sentence.tokens), scheme)
+    tags = to_stacked_tags(sentence.spans, len(sentence.tokens), scheme)
     first, inner, last, _ = list(SCHEMES[scheme])
     for start, end, label, roles in sentence.unknowns:
         if not label:
             tags[start:end] = [UNKNOWN_TAG] * (end - start)
         elif end - start == 1 and roles != "BIES":
             prefix = inner if "I" in roles else last if "E" in roles else first
-            tags[start] = f"{prefix}-{label}"
+            tags[start] = prefix + tags[start][1:]
     return tags
