@@ -7,10 +7,21 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ner_lightning.cli import audit, check, compare, convert, evaluate, score, suggest, tag, train
+from ner_lightning.cli import (
+    audit,
+    check,
+    compare,
+    convert,
+    evaluate,
+    redact,
+    score,
+    suggest,
+    tag,
+    train,
+)
 from ner_lightning.errors import NerError, describe, needs_full_install, offering
 
-_COMMANDS = (train, evaluate, score, tag, suggest, compare, check, audit, convert)
+_COMMANDS = (train, evaluate, score, tag, redact, suggest, compare, check, audit, convert)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -10,11 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, source_name
-from ner_lightning.text.document import Document
 
 _BLOCK_BYTES = 65_536
 _BLOCKS_AHEAD = 64  # a writer that is further ahead has to wait, so memory stays flat
@@ -22,17 +21,19 @@ _PAUSE_SECONDS = 0.1
 _MAX_CHARACTERS = 500_000  # in a backlog
 _LEAST_CHARACTERS = 5  # so that empty texts count too
 
+T = TypeVar("T")
+
 
 def is_pipe(file: str) -> bool:
     """Whether reading may have to wait for a writer."""
     try:
-        mode = os.stat(_locate(file)).st_mode
+        mode = os.stat(locate(file)).st_mode
     except OSError:  # reading it will give the reason
         return False
     return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
-def _locate(file: str) -> int | Path:
+def locate(file: str) -> int | Path:
     return sys.stdin.fileno() if file == STDIN else Path(file).expanduser()
 
 
@@ -85,7 +86,7 @@ class Pipe(io.RawIOBase):
         # Without a buffer, a read returns as soon as anything has come. It also holds no lock,
         # for which Python would abort if it exits while this thread is still reading.
         try:
-            with open(_locate(self._file), "rb", 0, closefd=self._file != STDIN) as stream:
+            with open(locate(self._file), "rb", 0, closefd=self._file != STDIN) as stream:
                 while block := stream.read(_BLOCK_BYTES):
                     self._blocks.put(block)
             self._blocks.put(b"")
@@ -93,27 +94,28 @@ class Pipe(io.RawIOBase):
             self._blocks.put(error)
 
 
-class Backlog:
-    """Documents that are read but not yet answered. Their reader calls `answer` before it waits."""
+class Backlog(Generic[T]):
+    """What is read but not yet answered. Its reader calls `answer` before it waits.
+    `size` gives an item's characters."""
 
-    def __init__(self, write: Callable[[list[list[Document]]], None]) -> None:
-        self._write = write
-        self._documents: list[list[Document]] = []
+    def __init__(self, write: Callable[[list[T]], None], size: Callable[[T], int]) -> None:
+        self._write, self._size = write, size
+        self._items: list[T] = []
         self._characters = 0
 
-    def work_through(self, documents: Iterable[list[Document]]) -> None:
+    def work_through(self, items: Iterable[T]) -> None:
         try:
-            for document in documents:
-                self._documents.append(document)
-                self._characters += sum(len(item.text) + _LEAST_CHARACTERS for item in document)
+            for item in items:
+                self._items.append(item)
+                self._characters += self._size(item) + _LEAST_CHARACTERS
                 if self._characters >= _MAX_CHARACTERS:
                     self.answer()
-        except NerError:  # what came before a bad line is still tagged
+        except NerError:  # what came before a bad line is still answered
             self.answer()
             raise
         self.answer()
 
     def answer(self) -> None:
-        documents, self._documents, self._characters = self._documents, [], 0
-        if documents:
-            self._write(documents)
+        items, self._items, self._characters = self._items, [], 0
+        if items:
+            self._write(items)

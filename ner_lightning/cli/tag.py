@@ -14,7 +14,7 @@ import sys
 from collections.abc import Iterable
 from itertools import starmap
 
-from ner_lightning.cli.text_input import add_text_flags, read_documents
+from ner_lightning.cli.text_input import add_text_flags, read_documents, with_progress
 from ner_lightning.errors import NerError
 from ner_lightning.formats.preannotations import TOOLS
 from ner_lightning.formats.write import json_line
@@ -70,12 +70,11 @@ def run(flags: argparse.Namespace) -> None:
 
     # A pipe's writer may wait for each answer. A page or a JSON array is of use only when whole.
     is_one_piece = flags.to in ("html", "label-studio")
-    backlog = Backlog(write) if not is_one_piece and any(map(is_pipe, flags.files)) else None
+    backlog = None
+    if not is_one_piece and any(map(is_pipe, flags.files)):
+        backlog = Backlog(write, lambda group: sum(len(record.text) for record in group))
     items = read_documents(flags, backlog.answer if backlog else None)
-    if sys.stderr.isatty() and not sys.stdout.isatty():
-        from tqdm import tqdm
-
-        items = iter(tqdm(items, unit=" texts", leave=False))
+    items = with_progress(items, sys.stdout.isatty())
     if backlog:
         backlog.work_through(items)
     else:

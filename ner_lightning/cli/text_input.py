@@ -2,15 +2,21 @@
 
 import argparse
 import io
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 
 from ner_lightning.cli.pipes import Pipe, is_pipe
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
 from ner_lightning.errors import bad_line
+from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.source import HEAD, Source, open_source
 from ner_lightning.formats.texts import read_texts
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
+
+T = TypeVar("T")
 
 
 def add_text_flags(parser: argparse.ArgumentParser) -> None:
@@ -28,17 +34,34 @@ def add_text_flags(parser: argparse.ArgumentParser) -> None:
 def read_documents(
     flags: argparse.Namespace, before_waiting: Callable[[], None] | None = None
 ) -> Iterator[list[Document]]:
-    """`before_waiting` is called when all that a pipe has brought so far is read."""
     options = read_options(flags)
     for file in flags.files:
-        if before_waiting and is_pipe(file):
-            pipe = Pipe(file, before_waiting)
-            head = pipe.count_first_lines(HEAD)
-            source = Source(file, io.BufferedReader(pipe), options, texts_only=True, head=head)
+        with open_texts(file, options, before_waiting) as source:
             yield from _records(source, flags)
-        else:
-            with open_source(file, options, texts_only=True) as source:
-                yield from _records(source, flags)
+
+
+@contextmanager
+def open_texts(
+    file: str, options: ReadOptions, before_waiting: Callable[[], None] | None
+) -> Iterator[Source]:
+    """`before_waiting` is called when all that a pipe has brought so far is read."""
+    if before_waiting and is_pipe(file):
+        pipe = Pipe(file, before_waiting)
+        head = pipe.count_first_lines(HEAD)
+        yield (source := Source(file, io.BufferedReader(pipe), options, texts_only=True, head=head))
+    else:
+        with open_source(file, options, texts_only=True) as source:
+            yield source
+    say_remarks(Corpus(source.name, [], notes=source.all_notes()))
+
+
+def with_progress(items: Iterator[T], shows_results: bool) -> Iterator[T]:
+    """Counts them on a terminal, unless the results appear there."""
+    if shows_results or not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    return iter(tqdm(items, unit=" texts", leave=False))
 
 
 def _records(source: Source, flags: argparse.Namespace) -> Iterator[list[Document]]:
@@ -55,4 +78,3 @@ def _records(source: Source, flags: argparse.Namespace) -> Iterator[list[Documen
                     raise bad_line(source.name, record.line, problem)
                 record.fields = {gold if k == into else k: v for k, v in record.fields.items()}
         yield group
-    say_remarks(Corpus(source.name, [], notes=source.all_notes()))

@@ -24,19 +24,23 @@ def is_arrow(source: Source) -> bool:
 
 
 def parquet_records(source: Source) -> Iterator[Record]:
-    stream, size = _seekable(source)
     with source.read_with("pyarrow"):
-        import pyarrow.parquet
-
-        file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        stated = [chunk.total_uncompressed_size + chunk.num_values for chunk in chunks]
-        check_growth(
-            source.name, size, max(stated, default=0) if source.texts_only else sum(stated)
-        )
+        file, size = open_parquet(source)
         batches = file.iter_batches(_BATCH, use_threads=False)
         yield from enumerate(_rows(source, file.schema_arrow, batches, size), 1)
+
+
+def open_parquet(source: Source) -> tuple[Any, int]:
+    """A `ParquetFile` and its size."""
+    import pyarrow.parquet
+
+    stream, size = _seekable(source)
+    file = pyarrow.parquet.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+    stated = [chunk.total_uncompressed_size + chunk.num_values for chunk in chunks]
+    check_growth(source.name, size, max(stated, default=0) if source.texts_only else sum(stated))
+    return file, size
 
 
 def arrow_records(source: Source) -> Iterator[Record]:
@@ -61,18 +65,22 @@ def _seekable(source: Source) -> tuple[IO[bytes], int]:
 
 
 def _rows(source: Source, schema: Any, batches: Iterable[Any], size: int) -> Iterator[Any]:
-    whole = not source.texts_only  # then all rows will be in memory, and labels get their names
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-    names_labels = whole and not source.options.labels
+    names_labels = not source.texts_only and not source.options.labels
     features = described.get("info", {}).get("features") if names_labels else None
-    held = 0
-    for batch in batches:
-        held = (held if whole else 0) + batch.nbytes + batch.num_rows
-        check_growth(source.name, size, held)
-        batch.validate(full=True)  # Arrow would trust a damaged file's offsets
+    for batch in checked_batches(source, batches, size):
         for start in range(0, batch.num_rows, _BATCH):
             for row in batch.slice(start, _BATCH).to_pylist():
-                yield with_label_names(row, features)
+                yield with_label_names(row, features) if features else row
+
+
+def checked_batches(source: Source, batches: Iterable[Any], size: int) -> Iterator[Any]:
+    held = 0
+    for batch in batches:
+        held = (0 if source.texts_only else held) + batch.nbytes + batch.num_rows
+        check_growth(source.name, size, held)
+        batch.validate(full=True)  # Arrow would trust a damaged file's offsets
+        yield batch
 
 
 def with_label_names(value: Any, feature: Any) -> Any:

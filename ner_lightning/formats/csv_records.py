@@ -130,7 +130,7 @@ def _rows(source: Source, start: int, dialect: dict[str, Any]) -> Iterator[tuple
     for line, row in rows:
         is_blank = not row or (len(row) == 1 and row[0].isspace())
         if len(header) == 1 or not (is_blank or row == header):
-            yield line, row
+            yield line, row or [""]
 
 
 def split_rows(

@@ -19,6 +19,7 @@ from ner_lightning.formats.records.dialects import Record
 from ner_lightning.formats.records.fields import choose_text_field, is_export
 from ner_lightning.formats.records.read import read_records
 from ner_lightning.formats.source import HEAD, Source
+from ner_lightning.formats.text_fields import require_fields, text_field
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 
@@ -49,10 +50,10 @@ def _read(source: Source, kind: str | None) -> Iterator[Text]:
             records = chain([first], records)
             if is_export(first[1]):  # it may have several records for a text, or withdraw one
                 return _of_corpus(read_records(source, "", records, ()))
-        return _of_records(source, records)
-    if field and source.first_bytes:
-        problem = f"--field {field} is given, but it is not read as records with fields"
-        raise NerError(problem, "leave out --field", source.name)
+        if form is FORMATS["json"]:
+            records = require_fields(source, records, [field] if field else [])
+        return _of_records(source, records, may_lack=form is FORMATS["json"])
+    refuse_field(source)
     if form is FORMATS["columns"]:
         return _of_columns(source)
     if form or kind == "corpus":
@@ -63,6 +64,12 @@ def _read(source: Source, kind: str | None) -> Iterator[Text]:
         whole.writelines(source.lines(keep_ends=True))
         return iter([_raw(whole.getvalue(), 1)])
     return (_raw(line, number) for number, line in enumerate(source.lines(), 1))
+
+
+def refuse_field(source: Source) -> None:
+    if (field := source.options.field) and source.first_bytes:
+        problem = f"--field {field} is given, but it is not read as records with fields"
+        raise NerError(problem, "leave out --field", source.name)
 
 
 def _raw(text: str, line: int) -> Text:
@@ -83,11 +90,14 @@ def _of_corpus(corpus: Corpus) -> Iterator[Text]:
             yield Document((), each.raw, each.line, fields), None
 
 
-def _of_records(source: Source, records: Iterator[Record]) -> Iterator[Text]:
+def _of_records(source: Source, records: Iterator[Record], may_lack: bool) -> Iterator[Text]:
+    choose, without = text_field if may_lack else choose_text_field, 0
     for line, record in records:
-        name = choose_text_field(source, line, record)
-        value, fields = record[name], _in_json_types(record)
-        if isinstance(value, str) or fields[name] is None:
+        name, fields = choose(source, line, record), _in_json_types(record)
+        if name is None:
+            without += 1
+            yield Document((), "", line, fields), None
+        elif isinstance(value := record[name], str) or fields[name] is None:
             if not source.options.field:  # nobody has said where else to look for the text
                 fields.setdefault("text", fields[name])
             yield Document((), fields[name] or "", line, fields), None
@@ -98,6 +108,8 @@ def _of_records(source: Source, records: Iterator[Record]) -> Iterator[Text]:
         else:
             problem = f"the field {name!r} holds {quote(value)}, which is not text"
             raise bad_line(source.name, line, f"{problem}; write a string or a list of tokens")
+    if without:
+        source.notes.append(f"{without} record(s) have no field with a text")
 
 
 def _in_json_types(value: Any) -> Any:

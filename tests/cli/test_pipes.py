@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from ner_lightning.cli.pipes import Backlog
-from ner_lightning.text.document import Document
 from tests.tiny import COMMAND, ENVIRONMENT, SAMPLE, assert_refused, ner, ner_process
 
 PATIENCE = 120  # seconds
@@ -115,5 +114,5 @@ def test_a_folder_is_refused(sample_run, tmp_path):
 
 def test_a_writer_that_never_pauses_is_answered_in_large_but_bounded_batches():
     sizes = []
-    Backlog(lambda batch: sizes.append(len(batch))).work_through([[Document(raw="")]] * 250_000)
+    Backlog(lambda batch: sizes.append(len(batch)), len).work_through([""] * 250_000)
     assert sizes == [100_000, 100_000, 50_000]

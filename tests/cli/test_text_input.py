@@ -166,6 +166,14 @@ def test_a_null_text_has_no_entities(name):
     assert found[0]["entities"] == found[2]["entities"] == []
 
 
+@pytest.mark.parametrize("flags", [[], ["--field", "text"]])
+def test_a_record_without_the_field_passes_through(flags):
+    rows = [{"id": "007"}, {"id": "8", "text": "Kenya won"}, {"id": "9"}]
+    found = tag(write_table("a.jsonl", rows), *flags)
+    assert [bool(each.pop("entities")) for each in found] == [False, True, False]
+    assert found == rows
+
+
 def test_values_that_json_lacks():
     row = {
         "text": "Kenya won",
@@ -194,6 +202,8 @@ def test_a_field_is_refused_where_there_are_none(content):
         ("a.csv", 'id, text\n1, "Ana, Bo"\n', ["Ana, Bo"]),
         ("a.csv", 'text\nAna left\n""\ntext\n', ["Ana left", "", "text"]),
         ("a.csv", "text,label\nAna left Lima,pos\nBo sang,neg\n", ["Ana left Lima", "Bo sang"]),
+        ("a.csv", "text\nAna left\n\nBo sang\n", ["Ana left", "", "Bo sang"]),
+        ("a.csv", "id,text\n,\n007,\n2,Bo sang\n", ["", "", "Bo sang"]),
         ("a.csv", "text,label\nGreat,pos\nBad,neg\n", ["Great", "Bad"]),
         ("a.csv", "text,tags\nAna left,\"['a', 'b']\"\n", ["Ana left"]),
         ("a.csv", "id,text\n1,Ana\n  \n2,Bo\n", ["Ana", "Bo"]),

@@ -1,0 +1,1 @@
+"""A file written again in its own format, with other texts and nothing else changed."""
