@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ner_lightning.experiments.api import load_settings, train
     from ner_lightning.experiments.run import Run as Run
     from ner_lightning.recognizers.base import Recognizer
+    from ner_lightning.tagging.loading import load_recognizer
     from ner_lightning.tagging.results import Tagging
     from ner_lightning.tagging.tagger import Tagger
     from ner_lightning.text.document import Document
@@ -24,6 +25,7 @@ __all__ = [
     "Recognizer",
     "Tagger",
     "Tagging",
+    "load_recognizer",
     "load_settings",
     "train",
 ]
@@ -37,6 +39,7 @@ _MODULES = {
     "Run": "experiments.run",
     "Tagger": "tagging.tagger",
     "Tagging": "tagging.results",
+    "load_recognizer": "tagging.loading",
     "load_settings": "experiments.api",
     "train": "experiments.api",
 }

@@ -9,6 +9,7 @@ import argparse
 import sys
 
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
+from ner_lightning.cli.recognizer_flags import MODEL_HELP
 from ner_lightning.cli.score_output import (
     add_scoring_flags,
     print_gate,
@@ -18,7 +19,7 @@ from ner_lightning.cli.score_output import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    parser.add_argument("model", metavar="RUN", help=MODEL_HELP)
     parser.add_argument("file", metavar="FILE", help="in any format that training reads")
     parser.add_argument("--against", metavar="OLD", help="fail if RUN is worse than this model")
     add_scoring_flags(parser)
@@ -31,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.evaluation.checks import list_counts, missing_types
     from ner_lightning.evaluation.evaluation import Evaluation
-    from ner_lightning.evaluation.type_map import TypeMap
     from ner_lightning.formats.read import read_corpus, require_tags
-    from ner_lightning.tagging.tagger import Tagger
+    from ner_lightning.tagging.loading import load_recognizer
     from ner_lightning.text.display import printable
+    from ner_lightning.text.type_map import TypeMap
 
     type_map = TypeMap.parse(flags.map)
     names = [flags.model] if flags.against is None else [flags.against, flags.model]
-    taggers = [Tagger.load(name, flags.device, gazetteer=flags.gazetteer) for name in names]
+    taggers = [load_recognizer(name, flags.device, gazetteer=flags.gazetteer) for name in names]
     known = [name for each in reversed(taggers) for name in each.types]
     corpus = require_tags(read_corpus(flags.file, read_options(flags)))
     say_unused_types(type_map.unused([*known, *corpus.type_counts]))

@@ -10,17 +10,29 @@ if TYPE_CHECKING:
     from ner_lightning.recognizers.redaction import Redactor
 
 
+MODEL_HELP = "a run's folder, a model's folder, or OWNER/NAME on the hub; any token classifier too"
+
+
 def add_recognizer_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    parser.add_argument("model", metavar="RUN", help=MODEL_HELP)
+    parser.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="OLD=NEW",
+        help="rename one of the model's types; OLD= drops it; repeat for more",
+    )
     parser.add_argument("--gazetteer", metavar="FILE", help="more names for the model's list")
     parser.add_argument("--device", default="cpu", help="such as cuda")
     parser.add_argument("--threads", type=int, help="default: every core, up to 8")
 
 
 def load_recognizer(flags: argparse.Namespace) -> "Recognizer":
-    from ner_lightning.tagging.tagger import Tagger
+    from ner_lightning.recognizers.renamed import renamed
+    from ner_lightning.tagging import loading
 
-    return Tagger.load(flags.model, flags.device, flags.threads, gazetteer=flags.gazetteer)
+    model = loading.load_recognizer(flags.model, flags.device, flags.threads, flags.gazetteer)
+    return renamed(model, flags.map, "--map")
 
 
 def add_threshold_flag(parser: argparse.ArgumentParser) -> None:

@@ -68,8 +68,8 @@ def _score(paths: list[str], flags: argparse.Namespace) -> None:
         read_gold,
         read_predictions,
     )
-    from ner_lightning.evaluation.type_map import TypeMap
     from ner_lightning.formats.options import ReadOptions
+    from ner_lightning.text.type_map import TypeMap
 
     # 1. Read the files.
     type_map, options = TypeMap.parse(flags.map), read_options(flags)

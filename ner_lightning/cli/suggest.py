@@ -11,13 +11,14 @@ import argparse
 import sys
 from itertools import islice
 
+from ner_lightning.cli.recognizer_flags import MODEL_HELP
 from ner_lightning.cli.text_input import add_text_flags, read_documents
 from ner_lightning.errors import NerError, offering
 from ner_lightning.formats.preannotations import TOOLS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    parser.add_argument("model", metavar="RUN", help=MODEL_HELP)
     parser.add_argument(
         "files", nargs="*", default=["-"], metavar="TEXT", help="default: standard input"
     )
@@ -40,13 +41,13 @@ def run(flags: argparse.Namespace) -> None:
     from ner_lightning.labelling.known_texts import KnownTexts
     from ner_lightning.labelling.labelled_files import labelled_corpora
     from ner_lightning.labelling.suggest import suggest
+    from ner_lightning.tagging.loading import load_recognizer
     from ner_lightning.tagging.outputs import write_tagged
-    from ner_lightning.tagging.tagger import Tagger
     from ner_lightning.text.display import printable
 
     if flags.count < 1:
         raise NerError(f"--count {flags.count} is not valid; give 1 or more")
-    tagger = Tagger.load(flags.model, flags.device)
+    tagger = load_recognizer(flags.model, flags.device)
     labelled, problems = labelled_corpora(flags.model)
     as_training = ReadOptions(flags.encoding, guess_unannotated=True)
     with offering(encoding="--encoding"):

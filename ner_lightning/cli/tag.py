@@ -14,6 +14,7 @@ import sys
 from collections.abc import Iterable
 from itertools import starmap
 
+from ner_lightning.cli.recognizer_flags import add_recognizer_flags, load_recognizer
 from ner_lightning.cli.text_input import add_text_flags, read_documents, with_progress
 from ner_lightning.errors import NerError
 from ner_lightning.formats.preannotations import TOOLS
@@ -23,7 +24,7 @@ from ner_lightning.text.spans import Entity
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="RUN", help="a run's folder, or its model folder")
+    add_recognizer_flags(parser)
     parser.add_argument(
         "files", nargs="*", default=["-"], metavar="FILE", help="default: standard input"
     )
@@ -37,9 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--n-best", type=int, metavar="N", help="add each sentence's N best taggings"
     )
-    parser.add_argument("--threads", type=int, help="default: every core, up to 8")
-    parser.add_argument("--gazetteer", metavar="FILE", help="more names for the model's list")
-    parser.add_argument("--device", default="cpu", help="such as cuda")
 
 
 def run(flags: argparse.Namespace) -> None:
@@ -51,9 +49,12 @@ def run(flags: argparse.Namespace) -> None:
         raise NerError(f"--threshold {flags.threshold} is not valid; give a number from 0 to 1")
     if flags.n_best is not None and (flags.n_best < 1 or flags.to != "jsonl"):
         raise NerError("--n-best needs a number from 1, and JSON Lines as the output")
-    tagger = Tagger.load(flags.model, flags.device, flags.threads, gazetteer=flags.gazetteer)
+    tagger = load_recognizer(flags)
+    if flags.n_best and not isinstance(tagger, Tagger):
+        raise NerError("--n-best needs a model that ner-lightning has trained, as it is")
 
     def with_n_best(record: Document, entities: list[Entity]) -> str:
+        assert isinstance(tagger, Tagger)
         n_best = [
             [{"probability": p, "entities": [e._asdict() for e in own]} for own, p in taggings]
             for taggings in tagger.n_best(record, flags.n_best)

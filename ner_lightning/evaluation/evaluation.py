@@ -18,7 +18,6 @@ from ner_lightning.evaluation.counts import (
 )
 from ner_lightning.evaluation.mistakes import WORST, analyse, phrase_checksum
 from ner_lightning.evaluation.significance import interval, resampled_f1
-from ner_lightning.evaluation.type_map import TypeMap
 from ner_lightning.evaluation.units import sum_by_unit
 from ner_lightning.features.arrays import Array
 from ner_lightning.recognizers.base import Recognizer
@@ -26,6 +25,7 @@ from ner_lightning.search.calibration import expected_calibration_error
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.fingerprints import fingerprint
 from ner_lightning.text.spans import Span, outermost
+from ner_lightning.text.type_map import TypeMap
 
 
 class UnitCounts(NamedTuple):

@@ -1,4 +1,4 @@
-"""Hub encoders, through the `transformers` library."""
+"""Hub encoders and token classifiers, through the `transformers` library."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -11,9 +11,11 @@ import transformers
 from transformers import CONFIG_MAPPING
 from transformers.models.auto import modeling_auto as auto
 
-from ner_lightning.errors import NerError, quote
+from ner_lightning.errors import NerError, first_line, quote
+from ner_lightning.features.arrays import Array
 from ner_lightning.features.hub_files import explain, hub_file
-from ner_lightning.features.pieces import require_fitting_tokenizer
+from ner_lightning.features.pieces import Pieces, require_fitting_tokenizer
+from ner_lightning.recognizers.token_classifier import TokenClassifier, read_labels
 
 _SETTING = "embedder.transformer"
 _TOKENIZER_FILES = ("tokenizer.json", "*vocab*", "*.model", "*.spm")
@@ -65,8 +67,41 @@ def with_layers(stored: Mapping[str, Any], layers: int) -> dict[str, Any]:
 
 def trained_encoder(name: str, stored: Mapping[str, Any], **options: Any) -> Any:
     config = transformers.AutoConfig.for_model(**architecture_keys(stored))
+    return _trained(transformers.AutoModel, name, config, **options)
+
+
+def token_classifier(name: str, device: str, threads: int | None) -> TokenClassifier:
+    """Only of a type that the library itself implements."""
+    config = _read_config(name, "model")
+    kinds = config.architectures or ["no named class"]
+    if not set(kinds).intersection(auto.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING_NAMES.values()):
+        raise NerError(
+            f"{name} is {quote(kinds[0])}, not a token classifier of the transformers library",
+            "choose a model that was trained to tag entities",
+        )
+    tags = read_labels([str(label) for _, label in sorted(config.id2label.items())], name)
+    stored, tokenizer, longest = _described(name, config, "model")
+    config = transformers.AutoConfig.for_model(**stored, num_labels=len(tags))
+    model = _trained(transformers.AutoModelForTokenClassification, name, config).eval()
+    try:
+        model.to(device)
+        if threads is not None:
+            torch.set_num_threads(threads)
+    except (RuntimeError, AssertionError) as error:  # torch asserts when built without CUDA
+        problem = f"cannot use the device {device!r} with threads={threads} ({first_line(error)})"
+        raise NerError(problem, "use cpu, and 1 or more threads") from error
+
+    @torch.inference_mode()
+    def classify(pieces: Array) -> Array:
+        logits: Array = model(torch.from_numpy(pieces).to(device)).logits.cpu().numpy()
+        return logits
+
+    return TokenClassifier(classify, tags, Pieces(tokenizer), longest)
+
+
+def _trained(kind: Any, name: str, config: Any, **options: Any) -> Any:
     with _loading(f"the weights of {name}"):
-        encoder, report = transformers.AutoModel.from_pretrained(
+        encoder, report = kind.from_pretrained(
             name,
             config=config,
             trust_remote_code=False,
@@ -105,13 +140,20 @@ def tokenizer_definition(name: str, setting: str) -> str:
 
 def describe_encoder(name: str) -> tuple[dict[str, Any], str, int]:
     """A hub model's architecture, without paths; its tokenizer's JSON; and its longest window."""
-    hub_file(name, "config.json", _SETTING)  # it tells a wrong name from a lost connection
+    return _described(name, _read_config(name, _SETTING), _SETTING)
+
+
+def _read_config(name: str, setting: str) -> Any:
+    hub_file(name, "config.json", setting)  # it tells a wrong name from a lost connection
     with _loading(f"the config.json of {name}"):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
+def _described(name: str, config: Any, setting: str) -> tuple[dict[str, Any], str, int]:
     if config.is_encoder_decoder:
-        raise NerError(f"{name} is an encoder-decoder; embedder.transformer needs an encoder")
+        raise NerError(f"{name} is an encoder-decoder; {setting} needs an encoder")
     described = architecture_keys(config.to_dict())
-    definition = tokenizer_definition(name, _SETTING)
+    definition = tokenizer_definition(name, setting)
     if "vocab_size" in described:
         require_fitting_tokenizer(name, definition, config.vocab_size)
     for key in described.keys() & {"attention_probs_dropout_prob", "attention_dropout"}:

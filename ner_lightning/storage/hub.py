@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from ner_lightning.errors import NerError
+from ner_lightning.features.hub_files import hub_file
 
 _NAME = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]*)/[A-Za-z0-9][A-Za-z0-9_.-]*")
 _FOLDERS_OF_RUNS = ("logs", "runs", "models", "outputs", "multirun")
@@ -19,6 +20,20 @@ def is_hub_name(path: str | Path) -> bool:
     """`owner/name`, unless it may well be a path: a mistyped one should not leave the machine."""
     match = _NAME.fullmatch(path) if isinstance(path, str) else None
     return match is not None and match[1] not in _FOLDERS_OF_RUNS and not Path(match[1]).exists()
+
+
+def is_other_model(path: str | Path) -> bool:
+    """Whether a folder or a repository holds a model of the transformers library, not ours."""
+
+    def has(file: str) -> bool:
+        if not is_hub_name(path):
+            return (Path(path).expanduser() / file).is_file()
+        try:
+            return hub_file(str(path), file, "model").is_file()
+        except NerError:  # if the hub is at fault, `download` says so
+            return False
+
+    return has("config.json") and not (has("model.json") or has("model/model.json"))
 
 
 def download(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""`--map`: renaming and dropping entity types before they are scored."""
+"""Renaming and dropping entity types, as `--map` and `teacher_map` do."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class TypeMap:
     names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, flags: Iterable[str]) -> "TypeMap":
+    def parse(cls, flags: Iterable[str], setting: str = "--map") -> "TypeMap":
         """From flags such as `PER=person` and `GPE=LOC,MISC=`."""
         names: dict[str, str] = {}
         spellings: dict[str, str] = {}  # so that `LOC` and `loc` do not become two types
@@ -23,10 +23,10 @@ class TypeMap:
             old, equals, new = (part.strip() for part in pair.partition("="))
             if not (old and equals) or "=" in new:
                 remedy = "write OLD=NEW to rename a type, or OLD= to drop it"
-                raise NerError(f"--map {quote(pair)} is not valid; {remedy}")
+                raise NerError(f"{setting} {quote(pair)} is not valid; {remedy}")
             new = "" if new == "O" else spellings.setdefault(new.casefold(), new)
             if names.setdefault(old.casefold(), new) != new:
-                raise NerError(f"--map gives {quote(old)} two new names; keep one")
+                raise NerError(f"{setting} gives {quote(old)} two new names; keep one")
         return cls(names)
 
     def __call__(self, name: str) -> str:
