@@ -66,7 +66,7 @@ def load_splits(
     `already_trained` gives the numbers of the sentences that must not be held out."""
     paths, options = find_files(data), read_options(data, training=True)
     files = data.train_files or ([TrainFile(str(paths["train"]), None)] if data.has_train else [])
-    parts = [require_tags(read_once(Path(file.path), options)) for file in files]
+    parts = [require_tags(read_once(Path(f.path), options), for_training=True) for f in files]
     dev, test = (
         read_once(paths[name], read_options(data)) if name in paths else None for name in SPLITS[1:]
     )

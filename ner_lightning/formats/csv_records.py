@@ -11,9 +11,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ner_lightning.errors import NerError, bad_line, quote
-from ner_lightning.formats.columns import token_rows
+from ner_lightning.formats.columns import prose
 from ner_lightning.formats.columns.cells import usual_width
-from ner_lightning.formats.columns.layout import TAG_NAMES, plain_name
+from ner_lightning.formats.columns.layout import TAG_NAMES, header_candidates, plain_name
 from ner_lightning.formats.limits import MAX_LINE
 from ner_lightning.formats.lines import ending
 from ner_lightning.formats.options import SEPARATORS
@@ -41,7 +41,7 @@ class _Table(NamedTuple):
 def recognises(source: Source) -> bool:
     if _header_over_lists(source):
         return True
-    if not source.texts_only or (not source.options.field and token_rows.recognises(source)):
+    if not source.texts_only or (not source.options.field and prose.has_token_rows(source)):
         return False
     # Prose has commas too, so without the file's ending the header and the rows must show it.
     if ending(source.path) in _ENDINGS:
@@ -92,17 +92,17 @@ def _header_over_lists(source: Source) -> tuple[str, int] | None:
     options = source.options
     texts = {*TOKEN_KEYS, *map(plain_name, TEXT_KEYS), plain_name(options.token_column or "text")}
     lists = {*texts, *TAG_NAMES, *SPAN_LIST_KEYS, plain_name(options.tag_column or "tags")}
-    for number, line in enumerate(source.head[:TITLE_LINES], 1):
-        for separator in SEPARATORS[options.separator] if options.separator else ",\t;|":
-            names = [plain_name(name) for name in line.split(separator)]
-            if texts.isdisjoint(names) or (len(names) == 1 and names != ["tokens"]):
-                continue
-            with _long_cells():
-                rows = list(csv.reader(source.head[number:], delimiter=separator))
-            for name, cells in _filled_columns(names, rows).items():
-                # Spans show under any name; Label Studio names them after a control.
-                if _holds_lists(cells) and (name in lists or any(map(_SPANS.match, cells))):
-                    return separator, number
+    separators = SEPARATORS[options.separator] if options.separator else ",\t;|"
+    for number, separator, header in header_candidates(source.head, separators):
+        names = list(map(plain_name, header))
+        if texts.isdisjoint(names) or (len(names) == 1 and names != ["tokens"]):
+            continue
+        with _long_cells():
+            rows = list(csv.reader(source.head[number:], delimiter=separator))
+        for name, cells in _filled_columns(names, rows).items():
+            # Spans show under any name; Label Studio names them after a control.
+            if _holds_lists(cells) and (name in lists or any(map(_SPANS.match, cells))):
+                return separator, number
     return None
 
 

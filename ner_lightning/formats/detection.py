@@ -12,6 +12,7 @@ from ner_lightning.formats import (
     csv_records,
     docbin,
     hipe,
+    inline,
     json_records,
     ontonotes,
     pubtator,
@@ -50,6 +51,7 @@ _TEXT = {
     "hipe": Format(hipe.recognises, hipe.read),
     "ontonotes": Format(ontonotes.recognises, ontonotes.read),
     "csv-records": _of_records("CSV", csv_records.recognises, csv_records.records),
+    "inline": Format(inline.recognises, inline.read),
     "columns": Format(rows.recognises, rows.read),
 }
 _JSON_DIALECTS = (

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from ner_lightning.formats.limits import MAX_LINE, check_growth
 from ner_lightning.text.spans import SURROGATE
 
 STDIN = "-"
+FENCE = re.compile(r"```\w*")  # around what was pasted from Markdown
 # What surrogateescape makes of half an emoji that was encoded on its own.
 _ENCODED_SURROGATE = re.compile("\udced[\udca0-\udcbf][\udc80-\udcbf]")
 _ONE_BYTE_CODECS = ("iso8859", "cp125")  # Latin-1, cp1252 and their kin
@@ -111,6 +112,13 @@ def decode_lines(
         problem = f"the file is UTF-8, which {encoding} would garble"
         remedy = advise("set {}", "encoding", "utf-8")
         raise bad_line(source, utf8_lines[0], f"{problem}; {remedy}")
+
+
+def fenced(lines: Sequence[str]) -> Sequence[int]:
+    """The numbers, from 0, of the lines inside Markdown fences; of all, if there is no fence."""
+    fences = [i for i, line in enumerate(lines) if FENCE.fullmatch(line.strip())]
+    blocks = zip(fences[::2], [*fences[1::2], len(lines)], strict=False)
+    return [i for first, last in blocks for i in range(first + 1, last)] or range(len(lines))
 
 
 def _may_be_wide(line: str, number: int) -> bool:

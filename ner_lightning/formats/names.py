@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ner_lightning.errors import NerError, bad_line, quote
 from ner_lightning.formats.columns.cells import cutter, is_quoted, trimmed
-from ner_lightning.formats.columns.layout import plain_name
+from ner_lightning.formats.columns.layout import column_named, header_candidates, plain_name
 from ner_lightning.formats.limits import MAX_NAME, MAX_TYPES
 from ner_lightning.formats.lines import read_lines
-from ner_lightning.formats.source import TITLE_LINES, BadRecordError
+from ner_lightning.formats.source import BadRecordError
 
 _PHRASE_HEADINGS = ("phrase", "name", "names", "text", "term", "entity", "pattern", "word")
 _TYPE_HEADINGS = ("type", "label", "tag", "category", "class", "entitytype")
@@ -26,8 +26,8 @@ def read_names(path: str | Path) -> Iterator[tuple[str, str]]:
     # A type may be called CLASS and a name Pattern, so a heading counts only if no name has it.
     rows = [list(map(plain_name, line.split(separator))) for line in filled]
     in_use = {row[1] for row in rows if len(row) == 2 and not _heading_columns(row)}
-    header_line, columns = _find_header(head, separator, in_use)
-    width = len(head[header_line - 1].rstrip(separator + " ").split(separator)) if columns else 0
+    header_line, header = _find_header(head, separator, in_use)
+    columns, width = _heading_columns(header), len(header)
     cut = cutter(separator, is_quoted(separator, filled, header_line > 0))
     type_first = not columns and _has_types_first([trimmed(cut, line) for line in filled])
     types: dict[str, str] = {}
@@ -43,14 +43,14 @@ def read_names(path: str | Path) -> Iterator[tuple[str, str]]:
         if columns and any(cells[width:]):
             problem = f"{quote(line)} has more fields than the header"
             remedy = "put a name that holds the separator in double quotes"
-            raise bad_line(str(path), number, f"{problem}; {remedy}")
+            raise bad_line(str(path), number, problem, remedy)
         if columns:
             cells = [cells[column] if column < len(cells) else "" for column in columns]
         if len(pair := list(filter(None, cells))) != 2:
             problem = f"{quote(line)} is not a phrase, a tab and a type; mend or delete the line"
             raise bad_line(str(path), number, problem)
         phrase, label = reversed(pair) if type_first else pair
-        is_heading = _heading_columns([plain_name(phrase), plain_name(label)]) == [0, 1]
+        is_heading = _heading_columns([phrase, label]) == [0, 1]
         if is_heading and plain_name(label) not in in_use and (columns or not label.isupper()):
             continue  # the header again, where lists were joined
         phrase = " ".join(phrase.split())
@@ -77,25 +77,21 @@ def _has_types_first(rows: list[list[str]]) -> bool:
     )
 
 
-def _heading_columns(names: list[str]) -> list[int]:
+def _heading_columns(cells: list[str]) -> list[int]:
     """The columns of phrases and of types, if this row has a usual heading for each."""
-    columns = [
-        next((names.index(name) for name in headings if name in names), -1)
-        for headings in (_PHRASE_HEADINGS, _TYPE_HEADINGS)
-    ]
-    return columns if min(columns) >= 0 else []
+    phrase, label = column_named(cells, _PHRASE_HEADINGS), column_named(cells, _TYPE_HEADINGS)
+    return [] if phrase is None or label is None else [phrase, label]
 
 
-def _find_header(head: list[str], separator: str, in_use: set[str]) -> tuple[int, list[int]]:
-    """The header's line, and its columns of phrases and of types; or (0, [])."""
+def _find_header(head: list[str], separator: str, in_use: set[str]) -> tuple[int, list[str]]:
+    """The header's line and cells, or (0, [])."""
     filled_above = 0  # the most cells in a row; a title has fewer than a header
-    for number, line in enumerate(head[:TITLE_LINES], 1):
-        cells = line.split(separator)
-        names = list(map(plain_name, cells))
-        if columns := _heading_columns(names):
-            is_type = names[columns[1]] in in_use and len(cells) == 2
-            if not (is_type or (cells[columns[1]].isupper() and filled_above >= len(cells))):
-                return number, columns
-        if not line.startswith("#"):
-            filled_above = max(filled_above, sum(map(bool, names)))
+    for number, _, cells in header_candidates(head, separator):
+        if columns := _heading_columns(cells):
+            heading = cells[columns[1]]
+            is_type = plain_name(heading) in in_use and len(cells) == 2
+            if not (is_type or (heading.isupper() and filled_above >= len(cells))):
+                return number, cells
+        if not head[number - 1].startswith("#"):
+            filled_above = max(filled_above, sum(map(bool, cells)))
     return 0, []

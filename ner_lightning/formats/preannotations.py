@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ner_lightning.formats.offsets.conventions import to_utf16, traits_that_matter
-from ner_lightning.formats.offsets.unannotated import MARK, PREDICTED
+from ner_lightning.formats.offsets.unannotated import ANSWERED, MARK, PREDICTED
 from ner_lightning.formats.records.fields import DOCCANO_KEYS, Fields, clear_of
 from ner_lightning.formats.write import json_line
 from ner_lightning.text.alignment import cut_at
@@ -37,7 +37,7 @@ def gold_tasks(corpus: Corpus) -> Iterator[Task]:
     """A labelled file's texts as they are, or else each document's tokens joined by spaces."""
     for each in (document for document in corpus.documents if document.text.strip()):
         # A text that is not fully labelled must reach the tool as one that is still to do.
-        is_finished = corpus.scheme not in (None, PREDICTED) and not each.unknowns
+        is_finished = corpus.scheme not in (None, PREDICTED, ANSWERED) and not each.unknowns
         confidences = None if is_finished else [1.0] * len(each.spans)
         yield Task(each.text, each.spans, each.offsets, confidences, each.fields)
 

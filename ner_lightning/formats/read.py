@@ -14,7 +14,7 @@ from ner_lightning.formats.columns.rows import read_rows
 from ner_lightning.formats.columns.tagged import TaggedSentence
 from ner_lightning.formats.detection import find_format
 from ner_lightning.formats.limits import MAX_ROW, MAX_TYPES, too_many_types
-from ner_lightning.formats.offsets.unannotated import PREDICTED
+from ner_lightning.formats.offsets.unannotated import ANSWERED, PREDICTED
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.source import HEAD, BadRecordError, Source, open_source
 from ner_lightning.text.corpus import Corpus
@@ -87,21 +87,22 @@ def stream_table(
     return layout, read_rows(source, chain(head, lines), layout)
 
 
-def require_tags(corpus: Corpus) -> Corpus:
+def require_tags(corpus: Corpus, for_training: bool = False) -> Corpus:
     if not corpus.tagged:
         raise NerError(
             f"{corpus.source} has no labels: no tags found ({corpus.format}); give each token a "
             "tag such as O or B-PER, or each text its spans"
         )
-    return require_review(corpus)
+    return corpus if for_training and corpus.scheme == ANSWERED else require_review(corpus)
 
 
 def require_review(corpus: Corpus) -> Corpus:
     """A score against a model's own spans would flatter it, and so would dev data made of them."""
-    if corpus.scheme == PREDICTED:
+    if corpus.scheme in (PREDICTED, ANSWERED):
         keep = advise(", or take them as labels with {}", "keep_unannotated", "true")
+        labels = "only a model's predictions" if corpus.scheme == PREDICTED else ANSWERED
         raise NerError(
-            f"{corpus.source} holds only a model's predictions, which nobody has reviewed",
+            f"{corpus.source} holds {labels}, which nobody has reviewed",
             f"review them and export the result{keep}",
         )
     return corpus

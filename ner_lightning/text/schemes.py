@@ -15,6 +15,10 @@ Tag = tuple[str, str]  # role (one of BIESO) and type
 OUTSIDE: Tag = ("O", "")
 
 
+def is_tag(cell: str) -> bool:
+    return cell == "O" or bool(PREFIXED.fullmatch(cell))
+
+
 def to_role(prefix: str) -> str:
     return _ROLES.get(prefix, prefix)
 

@@ -145,7 +145,7 @@ REFUSED = [
     ('{"text": "a", "x": ' + "[" * 100_000, "nested over 100"),
     ('{"text": "ab", "label": [[0, 3, "X"]]}', "not within the 2 characters"),
     (
-        '{"text": "🎉 ab c", "spans": [{"start": 3, "end": 5, "label": "X", "text": "xy"}]}',
+        '{"text": "🎉 ab c", "spans": [{"start_offset": 3, "end_offset": 5, "label": "X", "text": "xy"}]}',
         "not 'xy'; mend it$",
     ),
     ("text,tags\na b,O B-X\na b c,O B-X\n", "line 3: 3 words but 2 tags"),
@@ -173,11 +173,11 @@ def test_a_spreadsheets_quotes_far_down_the_file():
 UNREAD_LABELS = [
     ('{"text": "Bo sings", "gold": [[0, 2, "PER"]]}', "key 'gold'"),
     ('{"text": "Bo sings"}\n{"text": "Bo", "x": [{"begin": 0, "stop": 2, "kind": "PER"}]}', "line 2: .*the key 'x'"),
-    ('{"text": "Bo sings", "label": {"PER": ["Bo"]}}', "key 'label'"),
+    ('{"text": "Bo sings", "label": {"PER": [["Bo"]]}}', "key 'label'"),
     ('{"text": "Bo sings", "label": [], "mentions": ["Bo"]}', "key 'mentions'"),
     ('{"text": "Bo sings", "target": "B-PER O"}', "key 'target'"),
     ('{"tokens": ["Bo", "sings"], "y": ["B-PER", "O"]}', "key 'y'"),
-    ('{"tokens": ["Bo", "sings"], "spans": [[0, 1, "PER"]]}', "key 'spans'"),
+    ('{"tokens": ["Bo", "sings"], "found": [[0, 1, "PER"]]}', "key 'found'"),
     ("Bo\tPER\nsings\t_\nwell\t_\n", "column 2"),
     ("Bo/B-PER sings/O\n", "unknown format"),
     ('text,gold\nBo sings,"[[0, 2, ""PER""]]"\n', "key 'gold'"),

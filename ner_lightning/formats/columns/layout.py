@@ -1,8 +1,9 @@
 """Working out from the head of a table which column holds what."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 from ner_lightning.errors import NerError, option
@@ -63,6 +64,12 @@ class Layout:
     skip: int = 0  # lines up to and including the header
     seen_tags: Collection[str] = ()  # in the head; they tell a `#` token from a comment
     notes: list[str] = field(default_factory=list)
+    lines: Sequence[str] = ()  # of the head, without the header, comments and document marks
+    rows: Sequence[list[str]] = ()  # their cells
+
+    @property
+    def is_aligned(self) -> bool:
+        return sum(len(row) == self.width for row in self.rows) >= 0.8 * len(self.lines)
 
     def describe(self) -> str:
         if self.conllu:
@@ -82,15 +89,32 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
+def header_candidates(
+    head: Sequence[str], separators: Sequence[str]
+) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line that may be a header, since titles may come first, with each way to cut it."""
+    for number, line in enumerate(head[:TITLE_LINES], 1):
+        for separator in separators:
+            yield number, separator, trimmed(cutter(separator, separator != " "), line)
+
+
+def column_named(header: Sequence[str], usual: Sequence[str]) -> int | None:
+    """The column that has the likeliest of the usual names."""
+    names = list(map(plain_name, header))
+    return next((names.index(name) for name in usual if name in names), None)
+
+
 def find_layout(source: str, head: Sequence[str], options: ReadOptions) -> Layout:
     separator, skip = _find_header(head, options)
     body = [line for line in head[skip:] if line.strip(" \t,;") and not DOCUMENT_MARK.match(line)]
-    body = [line for line in body if line[0] != "#"] or body or [""]
+    lines = [line for line in body if line[0] != "#"]
+    body = lines or body or [""]
     separator = separator or SEPARATORS.get(options.separator or "") or guess_separator(body)
     layout = Layout(cutter(separator, is_quoted(separator, body, skip > 0)), separator, skip=skip)
     if separator == " " and is_label_studio(body):
         layout.cut = cut_label_studio
     rows = [row for line in body if (row := trimmed(layout.cut, line))]
+    layout.lines, layout.rows = lines, rows
     if skip:
         layout.header = trimmed(layout.cut, head[skip - 1])
         if titles := sum(bool(line.strip(" \t,;")) for line in head[: skip - 1]):
@@ -128,19 +152,18 @@ def _find_header(head: Sequence[str], options: ReadOptions) -> tuple[str | None,
     separators = [SEPARATORS[options.separator]] if options.separator else "\t,;| "
     token_names = {*TOKEN_NAMES, plain_name(options.token_column or "token")}
     other_names = {*TAG_NAMES, *SENTENCE_NAMES, plain_name(options.tag_column or "tag")}
-    for number, line in enumerate(head[:TITLE_LINES], 1):
-        for separator in separators:
-            cells = trimmed(cutter(separator, separator != " "), line)
-            names = {plain_name(cell) for cell in cells if not cell.isdigit()}
-            if len(cells) > 1 and cells[-1] != "O" and not any(map(PREFIXED.fullmatch, cells)):
-                below = next((row for row in head[number:] if row.strip(" \t,;")), line)
-                # Prose splits at spaces too, so there the row below must be as wide.
-                fits = separator != " " or len(cells) == len(below.split())
-                has_tokens = names & token_names or ("sentence" in names and names & {*TAG_NAMES})
-                if fits and has_tokens and names & other_names and line[:2] != "# ":
-                    return separator, number
-            elif len(cells) > 1:
-                return None, 0  # the data has begun
+    for number, separator, cells in header_candidates(head, separators):
+        if len(cells) < 2:
+            continue
+        if cells[-1] == "O" or any(map(PREFIXED.fullmatch, cells)):
+            break  # the data has begun
+        names, line = {plain_name(cell) for cell in cells if not cell.isdigit()}, head[number - 1]
+        below = next((row for row in head[number:] if row.strip(" \t,;")), line)
+        # Prose splits at spaces too, so there the row below must be as wide.
+        fits = separator != " " or len(cells) == len(below.split())
+        has_tokens = names & token_names or ("sentence" in names and names & {*TAG_NAMES})
+        if fits and has_tokens and names & other_names and line[:2] != "# ":
+            return separator, number
     return None, 0
 
 
@@ -148,9 +171,7 @@ def _assign_columns(
     source: str, layout: Layout, columns: list[list[str]], options: ReadOptions
 ) -> None:
     names = [plain_name(cell) for cell in layout.header or []]
-
-    def named(usual: Sequence[str]) -> int | None:
-        return next((names.index(name) for name in usual if name in names), None)
+    named = partial(column_named, names)
 
     def chosen(name: str) -> int | None:
         value = getattr(options, name)

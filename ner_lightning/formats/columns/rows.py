@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import replace
 
 from ner_lightning.errors import NerError, advise, bad_line, quote
-from ner_lightning.formats.columns import token_rows
+from ner_lightning.formats.columns import prose
 from ner_lightning.formats.columns.cells import cutter, split_tags, trimmed
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, NEW_DOCUMENT, Layout, find_layout
 from ner_lightning.formats.columns.nested import with_layer
@@ -24,26 +24,22 @@ from ner_lightning.formats.columns.unread_labels import (
     refuse_markup,
 )
 from ner_lightning.formats.limits import MAX_ROW
+from ner_lightning.formats.lines import FENCE
 from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.schemes import PREFIXED
 
-_FENCE = re.compile(r"```\w*")  # around a table that was pasted from Markdown
 _METADATA = re.compile(r"#\s*[\w.]+( id)? = ")
 _MISC_TAG = re.compile(r"(?:^|\|)(?:name|ner?|ner_?tag|entity|tag|label)=([^|]+)", re.IGNORECASE)
-_XML = re.compile(r"\s*(<\?xml|<!DOCTYPE|<html)", re.IGNORECASE)
-_ELEMENT = re.compile(r"\s*</?[A-Za-z][^<>]*>")
-_SENTENCE_END = re.compile(r"[^\W\d]{2}[.!?。！？]$")
-_NUMBER = re.compile(r"[\d.-]*")
 _LONG_SENTENCE = 200  # tokens
 
 
 def recognises(source: Source) -> bool:
     """Any other text may be a table. Where labels are wanted, `read` sees whether it is."""
-    if source.path.is_dir() or _XML.match(source.first_row):
+    if source.path.is_dir() or prose.XML.match(source.first_row):
         return False
     is_declared = source.options.separator or source.options.token_column
-    return bool(is_declared) or not source.texts_only or token_rows.recognises(source)
+    return bool(is_declared) or not source.texts_only or prose.has_token_rows(source)
 
 
 def read(source: Source) -> Corpus:
@@ -53,10 +49,10 @@ def read(source: Source) -> Corpus:
     if layout.tag is None and chosen is None:
         refuse_markup(source, layout)
     is_declared = options.format != "auto" or options.separator or options.token_column or chosen
-    if not is_declared and _is_prose(head, layout):
+    if not is_declared and prose.is_prose(layout):
         remedy = "annotate it first (docs/data.md has the formats), or tag it with ner tag"
         raise NerError(f"{name} is plain text, and has no labels", remedy)
-    if not is_declared and not _is_table(head, layout):
+    if not is_declared and not prose.is_table(layout):
         raise source.unknown_format()
     if layout.tag is None and chosen is None:
         refuse_labelled_rows(source, layout)
@@ -96,41 +92,6 @@ def _with_other_tags(
             source.bad_records += [each for each in trial.bad_records if each.line not in known]
             corpus = joined
     return corpus
-
-
-def _is_prose(head: list[str], layout: Layout) -> bool:
-    """Lines of running words. Some may end in a number, or hold an O or an "e-mail" by chance."""
-    lines = [line.strip() for line in head if line.strip() and line[0] != "#"]
-    if layout.header or layout.conllu or layout.sentence_rows or not lines:
-        return False
-    if layout.tag is not None:
-        rows = [trimmed(layout.cut, line) for line in lines]
-        tags = [row[layout.tag] for row in rows if len(row) == layout.width]
-        tags = [tag for tag in tags if tag.isdigit() or tag == "O" or PREFIXED.fullmatch(tag)]
-        if layout.width < 4 or len(tags) > len(lines) / 2:
-            return False
-    if any("\t" in line or _ELEMENT.match(line) for line in lines):
-        return False
-    running = sum(map(_runs_on, lines))
-    return running > len(lines) / 2 or (layout.separator == " " and not _is_table(head, layout))
-
-
-def _runs_on(line: str) -> bool:
-    words = line.split()
-    plain = sum(word.isalpha() and not word[0].isupper() for word in words[1:])
-    return bool(_SENTENCE_END.search(line[-3:])) or (len(words) > 3 and plain > 1)
-
-
-def _is_table(head: list[str], layout: Layout) -> bool:
-    """Prose can be cut into cells too, so without a header or tags the rows must look alike."""
-    if layout.header or not all(map(_NUMBER.fullmatch, layout.seen_tags)):
-        return True
-    lines = [line for line in head if line.strip(" \t,;") and line[0] != "#"]
-    lines = [line for line in lines if not DOCUMENT_MARK.match(line)]
-    aligned = sum(len(trimmed(layout.cut, line)) == layout.width for line in lines)
-    prose = sum(bool(_ELEMENT.match(line) or _SENTENCE_END.search(line[-3:])) for line in lines)
-    is_one_row = len(lines) == 1 and layout.width > 2
-    return aligned >= 0.8 * len(lines) and prose <= len(lines) / 2 and not is_one_row
 
 
 def read_rows(
@@ -189,7 +150,7 @@ def read_rows(
             if len(cells) != width or not cells[token_at] or cells == header:
                 if DOCUMENT_MARK.match(line):
                     cells = [line] * width
-                elif not any(cells) or trimmed(cut, line) == header or _FENCE.fullmatch(line):
+                elif not any(cells) or trimmed(cut, line) == header or FENCE.fullmatch(line):
                     if sentence_at is None:
                         yield from finished()
                     continue

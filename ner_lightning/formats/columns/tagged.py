@@ -11,7 +11,15 @@ from ner_lightning.formats.limits import MAX_TYPES, too_many_types
 from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
-from ner_lightning.text.schemes import OUTSIDE, PREFIXED, Tag, decode, decode_stacked, to_role
+from ner_lightning.text.schemes import (
+    OUTSIDE,
+    PREFIXED,
+    Tag,
+    decode,
+    decode_stacked,
+    is_tag,
+    to_role,
+)
 from ner_lightning.text.spans import Span
 
 _SUFFIXED = re.compile(r"(.+)-([BIES])")
@@ -65,7 +73,7 @@ class _Inventory(dict[str, Tag]):
     def add(self, spelling: str, line: int) -> None:
         outer, *inner = self._name(spelling.strip(), line).split("|")
         if any(map(PREFIXED.fullmatch, inner)):
-            inner = [tag for tag in inner if tag == "O" or PREFIXED.fullmatch(tag)]
+            inner = list(filter(is_tag, inner))
             self.add_all(inner, [line] * len(inner))
             self.inner[spelling] = [self[tag] for tag in inner]
         if outer == UNKNOWN_TAG:

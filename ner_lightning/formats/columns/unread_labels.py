@@ -5,7 +5,6 @@ from collections import Counter
 from functools import lru_cache
 
 from ner_lightning.errors import NerError, advise, bad_line, quote
-from ner_lightning.formats.columns.cells import trimmed
 from ner_lightning.formats.columns.layout import Layout, plain_name
 from ner_lightning.formats.source import Source
 
@@ -39,8 +38,7 @@ def refuse_markup(source: Source, layout: Layout) -> None:
 
 
 def refuse_labelled_rows(source: Source, layout: Layout) -> None:
-    lines = [line[:_SAMPLE] for line in source.head[layout.skip :] if line]
-    rows = [row for line in lines if line[0] != "#" and (row := trimmed(layout.cut, line))]
+    rows = layout.rows
     tokens = [row[layout.token] for row in rows if len(row) > layout.token]
     tags = [token for token in tokens if token == "O" or PREFIXED_TAG.match(token)]
     if len(set(tags)) > 1 and len(tags) > 0.9 * len(tokens):

@@ -31,6 +31,10 @@ class Example(NamedTuple):
     file: str = ""  # where the source is a folder
     predicted: bool = False  # its spans are a model's, and nobody has reviewed them
     fields: Mapping[str, object] | None = None  # the rest of its record, if asked for
+    answered: bool = False  # its record shows that a language model gave its spans
+    movable: bool = False  # its spans' quotes count for more than their offsets
+    moved: int = 0  # spans that have gone to their quotes
+    missing: Sequence[str] = ()  # phrases that the text lacks
 
 
 def merge_passes(examples: Sequence[Example], notes: list[str]) -> list[Example]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from ner_lightning.text.schemes import OUTSIDE, PREFIXED, Tag, decode, to_role
+from ner_lightning.text.schemes import OUTSIDE, Tag, decode, is_tag, to_role
 from ner_lightning.text.spans import Span
 
 
 def are_tags(labels: Collection[str]) -> bool:
     """Types such as B-cell and E-mail only look like tags."""
-    if not all(label == "O" or PREFIXED.fullmatch(label) for label in labels):
+    if not all(map(is_tag, labels)):
         return False
     tags = [(label[0].upper(), label[2:]) for label in labels if label != "O"]
     return "O" in labels or any(

@@ -12,6 +12,7 @@ from ner_lightning.errors import advise
 from ner_lightning.formats.offsets.examples import Example
 
 PREDICTED = "a model's spans"  # the `Corpus.scheme` of a file that has nothing else
+ANSWERED = "a language model's answers"  # likewise, but meant for training
 MARK = "pre_annotated_by"  # our key in a record for Doccano or Prodigy; both export it again
 _SHORTEST_RUN = 10  # texts
 _CHANCE_AT_END = 1e-4  # labelling goes from the top, so a run at the end needs less proof

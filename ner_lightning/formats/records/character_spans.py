@@ -8,7 +8,7 @@ from typing import Any
 from ner_lightning.errors import NerError, advise, option, quote
 from ner_lightning.formats.columns.layout import TAG_NAMES, plain_name
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
-from ner_lightning.formats.offsets.examples import Example
+from ner_lightning.formats.offsets.examples import CODE_POINTS, Example
 from ner_lightning.formats.offsets.unannotated import (
     PREDICTED,
     is_from_doccano,
@@ -16,7 +16,7 @@ from ner_lightning.formats.offsets.unannotated import (
     may_be_unreviewed,
     set_apart,
 )
-from ner_lightning.formats.records import label_studio, prodigy
+from ner_lightning.formats.records import answers, label_studio, prodigy
 from ner_lightning.formats.records.dialects import (
     SPAN_LIST_KEYS,
     TEXT_KEYS,
@@ -25,6 +25,7 @@ from ner_lightning.formats.records.dialects import (
     written_spans,
 )
 from ner_lightning.formats.records.fields import other_fields
+from ner_lightning.formats.records.token_spans import fits
 from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
 
@@ -37,16 +38,22 @@ def read_character_spans(source: Source, container: str, records: Iterable[Recor
     doubtful = 0  # texts whose spans may still be a model's
     for line, written in records:
         record = {key.casefold(): value for key, value in written.items()}
-        if prodigy.is_turned_down(record):
-            left_out["example(s) that were not accepted"] += 1
-            continue
-        if (text := _text(record, options.token_column)) is None:
-            textless.append((line, record))
-            continue
-        has_texts = True
+        text = _text(record, options.token_column)
         with source.record(line):
+            as_given, record = record, answers.unwrapped(record, text or "", options.tag_column)
+            if prodigy.is_turned_down(record):
+                left_out["example(s) that were not accepted"] += 1
+                continue
+            if text is None:
+                textless.append((line, record))
+                continue
+            has_texts = True
             items = _span_items(record, options.tag_column, left_out)
             example = _example(Example(text, (), line), record, items or [], left_out)
+            if items is None:
+                example = _with_phrases_by_type(example, record, options.tag_column)
+            if record is not as_given or (example.annotated and example.convention == CODE_POINTS):
+                example = example._replace(annotated=True, answered=answers.shows_a_model(as_given))
             if not example.annotated and options.tag_column is None and "predictions" in record:
                 example = label_studio.read_prediction(example, record, left_out)
             elif not example.annotated and is_unreviewed(record, items or []):
@@ -56,7 +63,7 @@ def read_character_spans(source: Source, container: str, records: Iterable[Recor
             if not (example.annotated or example.predicted):
                 doubtful += may_be_unreviewed(record, items or [])
             examples.append(example)
-            listed.append(items is not None)
+            listed.append(items is not None or example.convention == CODE_POINTS)
             has_addresses |= label_studio.has_address(record, text)
     for line, record in textless:
         problem = f"no text or tokens among the keys {quote(list(record))}"
@@ -120,11 +127,25 @@ def _example(
         return label_studio.read_task(example, items, left_out)
     if prodigy.is_question(record):
         return prodigy.read_question(example, record, items, left_out)
-    example = example._replace(spans=list(written_spans(items, example.line, left_out)))
-    has_words = isinstance(tokens, list) and any(isinstance(token, str) for token in tokens[:1])
-    if has_words and any(span.quoted is None for span in example.spans):
-        problem = "its spans may count tokens or characters"
-        raise BadRecordError(problem, "for characters, remove 'tokens' or give each its 'text'")
+    try:
+        spans = list(written_spans(items, example.line, left_out))
+    except BadRecordError:
+        if (phrases := answers.as_phrases(items, example.text)) is None:
+            raise
+        return answers.with_phrases(example, phrases)
+    are_quoted = all(span.quoted is not None for span in spans)
+    if isinstance(tokens, list) and spans and any(isinstance(token, str) for token in tokens[:1]):
+        if not are_quoted:
+            problem = "its spans may count tokens or characters"
+            raise BadRecordError(problem, "for characters, remove 'tokens' or give each its 'text'")
+        at = example.tokens
+        if len(at) == len(tokens) and all(fits(span, tokens, False) for span in spans):
+            spans = [
+                s._replace(start=at[s.start][0], end=at[s.end - 1][1], quoted=None) for s in spans
+            ]
+    # The annotation tools count well, so in their files a span that misses its quote is damage.
+    movable = are_quoted and all("start" in item and "labels" not in item for item in items)
+    example = example._replace(spans=spans, movable=movable)
     if label_studio.is_annotation(record):
         return label_studio.read_annotation(example, record)
     if record.get("annotation_approver"):  # older Doccano exports name who checked a text
@@ -134,6 +155,14 @@ def _example(
     # Our own file for Doccano says how it counts. Doccano's export only repeats that.
     if record.get("offset_unit") == "utf-16" and not is_from_doccano(record):
         return example._replace(convention=frozenset(["utf-16"]))
+    return example
+
+
+def _with_phrases_by_type(example: Example, record: dict[str, Any], chosen: str | None) -> Example:
+    for value in map(record.get, [chosen.casefold()] if chosen else SPAN_LIST_KEYS):
+        phrases = answers.as_phrases(value, example.text) if isinstance(value, dict) else None
+        if phrases is not None:
+            return answers.with_phrases(example, phrases)
     return example
 
 

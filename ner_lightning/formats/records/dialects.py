@@ -14,29 +14,35 @@ Record = tuple[int, dict[str, Any]]  # with its line
 
 GLINER_TOKENS = "tokenizedtext"
 TOKEN_KEYS = (GLINER_TOKENS, *TOKEN_NAMES, "sentence")
-TEXT_KEYS = ("text", "data", "content", "sentence", "full_text")
+TEXT_KEYS = ("text", "data", "content", "sentence", "full_text", "input")
 SPAN_LIST_KEYS = (
     *("spans", "entities", "ents", "label", "labels"),
-    *("annotations", "completions", "annotation"),
+    *("annotations", "completions", "annotation", "entity_mentions"),
 )
+# Where a language model's answer stands, the list within it, and the parts of an item.
+ANSWER_KEYS = ("entities", "output", "response", "completion", "answer")
+ENTITY_KEYS = ("entities", "entity_mentions", "named_entities", "mentions", "spans", "ents", "ner")
+_QUOTE_KEYS = ("text", "phrase", "mention", "entity_text")
+PHRASE_KEYS = (*_QUOTE_KEYS, "name", "entity_name", "word", "value", "span", "entity")
+TYPE_KEYS = ("label", "type", "entity_type", "category", "tag", "class", "entity_group", "entity")
 
 
 class SpanKeys(NamedTuple):
     start: str
     end: str
     label: str
-    quoted: str = "text"  # the span's own text, where a tool repeats it
+    quoted: tuple[str, ...] = ("text",)  # the span's own text, where a tool repeats it
 
 
 SPAN_KEYS = (
     SpanKeys("start_offset", "end_offset", "label"),  # Doccano
     SpanKeys("start", "end", "labels"),  # Label Studio
-    SpanKeys("start", "end", "label"),  # Prodigy, spaCy, and `ner tag`
-    SpanKeys("start", "end", "type"),
-    SpanKeys("start_position", "end_position", "entity_type", "entity_value"),  # Presidio's data
-    SpanKeys("start", "end", "entity_type"),  # Presidio's analyser
+    SpanKeys("start", "end", "label", (*_QUOTE_KEYS, "entity")),  # Prodigy, spaCy, and `ner tag`
+    SpanKeys("start", "end", "type", (*_QUOTE_KEYS, "entity")),  # SpERT
+    SpanKeys("start_position", "end_position", "entity_type", ("entity_value",)),  # Presidio's data
+    SpanKeys("start", "end", "entity_type", _QUOTE_KEYS),  # Presidio's analyser, OneIE
     SpanKeys("start", "end", "entity_group"),  # a pipeline of `transformers`
-    SpanKeys("span", "span", "type", "name"),  # both offsets in one list
+    SpanKeys("span", "span", "type", ("name",)),  # both offsets in one list
     SpanKeys("span", "span", "label"),
 )
 
@@ -81,7 +87,8 @@ def _maps_phrases_to_places(value: Any) -> bool:
 
 
 def _inclusive(start: Any, last: Any, label: Any, quoted: Any) -> dict[str, Any]:
-    return {"start": start, "end": whole_number(last) + 1, "label": label, "text": quoted}
+    end = whole_number(last) + 1
+    return {"start_offset": start, "end_offset": end, "label": label, "text": quoted}
 
 
 def written_spans(items: list[Any], line: int, left_out: Counter[str]) -> Iterator[WrittenSpan]:
@@ -107,7 +114,12 @@ def _parts(item: Any) -> tuple[Any, Any, Any, Any]:
         if start in item and end in item and label in item:
             offsets = item[start] if start == end else [item[start], item[end]]
             if isinstance(offsets, list) and len(offsets) == 2:
-                return offsets[0], offsets[1], item[label], item.get(quoted)
+                return (
+                    offsets[0],
+                    offsets[1],
+                    item[label],
+                    next(filter(None, map(item.get, quoted)), None),
+                )
     raise BadRecordError(f"{quote(item)} is not a span", "write [start, end, type]")
 
 

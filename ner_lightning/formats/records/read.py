@@ -1,6 +1,5 @@
 """Records from JSON, CSV or Parquet: tokens with tags or spans, or text with character spans."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 from typing import Any
@@ -10,14 +9,22 @@ from ner_lightning.formats.columns.layout import DOCUMENT_NAMES, TAG_NAMES, plai
 from ner_lightning.formats.columns.tagged import TaggedSentence, assemble, refuse_ignored_tags
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.records.character_spans import read_character_spans
-from ner_lightning.formats.records.dialects import GLINER_TOKENS, TOKEN_KEYS, Record, written_spans
+from ner_lightning.formats.records.dialects import (
+    ENTITY_KEYS,
+    GLINER_TOKENS,
+    TOKEN_KEYS,
+    Record,
+    written_spans,
+)
 from ner_lightning.formats.records.fields import Fields, called, other_fields
+from ner_lightning.formats.records.token_spans import SpannedTokens, documents_of
 from ner_lightning.formats.records.unread_labels import could_be_tags, refuse_labelled_records
 from ner_lightning.formats.source import BadRecordError, Source
 from ner_lightning.text.corpus import Corpus
-from ner_lightning.text.document import Document, Sentence
-from ner_lightning.text.schemes import PREFIXED
-from ner_lightning.text.spans import Span, in_order
+from ner_lightning.text.document import Document
+from ner_lightning.text.schemes import is_tag
+
+_SPAN_NAMES = (*TAG_NAMES, *map(plain_name, ENTITY_KEYS))
 
 
 def read_records(
@@ -33,15 +40,17 @@ def read_records(
     tags = _field(record, options.tag_column, TAG_NAMES)
     if isinstance(tags, list):
         refuse_ignored_tags(source.name, line, tags)
-    if _field(record, None, (GLINER_TOKENS,)) is not None and _are_spans(tags):
-        documents = list(_gliner_documents(source, records))
-        corpus = Corpus(source.name, documents, f"{container}, tokens with spans", "token spans")
-    elif _has_tokens(record, options):
-        corpus = assemble(source, f"{container}, tokens and tags", _tagged(source, records))
-    else:
+    if not _has_tokens(record, options):
         corpus = read_character_spans(source, container, records)
+    elif _token_spans(record, options) is not None:
+        documents = _documents_with_spans(source, record, records)
+        corpus = Corpus(source.name, documents, f"{container}, tokens with spans", "token spans")
+    else:
+        corpus = assemble(source, f"{container}, tokens and tags", _tagged(source, records))
     # An empty list under a usual key may stand beside the real labels.
-    has_labels = corpus.type_counts if corpus.is_raw else corpus.tagged
+    has_labels = (
+        corpus.type_counts if corpus.is_raw or corpus.scheme == "token spans" else corpus.tagged
+    )
     if not has_labels and options.tag_column is None and not source.bad_records:
         refuse_labelled_records(source, again, corpus)
     return corpus
@@ -52,8 +61,17 @@ def _other_fields(record: dict[str, Any], options: ReadOptions) -> Fields:
     return other_fields(record, tokens, _field(record, options.tag_column, TAG_NAMES))
 
 
-def _are_spans(tags: Any) -> bool:
-    return isinstance(tags, list) and all(isinstance(each, list) for each in tags)
+def _token_spans(record: dict[str, Any], options: ReadOptions) -> list[Any] | None:
+    """The record's list of spans, which may stand where tags would."""
+    items = _field(record, options.tag_column, _SPAN_NAMES)
+    if not isinstance(items, list) or not all(isinstance(item, list | dict) for item in items):
+        return None
+    are_missing_tags = not items and _field(record, options.tag_column, TAG_NAMES) is not None
+    return None if are_missing_tags and not _is_gliner(record) else items
+
+
+def _is_gliner(record: dict[str, Any]) -> bool:
+    return _field(record, None, (GLINER_TOKENS,)) is not None
 
 
 def _has_tokens(record: dict[str, Any], options: ReadOptions) -> bool:
@@ -61,11 +79,11 @@ def _has_tokens(record: dict[str, Any], options: ReadOptions) -> bool:
     tags = _field(record, options.tag_column, TAG_NAMES)
     if isinstance(tokens, str):  # its words are the tokens, if it has a tag for each
         tags = tags if isinstance(tags, list) else []
-        return bool(tags) and all(tag == "O" or PREFIXED.fullmatch(str(tag)) for tag in tags)
+        return bool(tags) and all(is_tag(str(tag)) for tag in tags)
     if not isinstance(tokens, list) or any(isinstance(token, dict) for token in tokens):
         return False
     # Beside a text, tokens may only say how it is split, as in the records of `ner tag`.
-    has_spans = "entities" in record or "spans" in record
+    has_spans = any(key in record for key in ENTITY_KEYS if key != "ner")
     return not (isinstance(record.get("text"), str) and has_spans and tags is None)
 
 
@@ -117,18 +135,15 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
     return list(map(str, tags))
 
 
-def _gliner_documents(source: Source, records: Iterable[Record]) -> Iterator[Document]:
-    """GLiNER gives the first and the last token of each entity."""
+def _documents_with_spans(source: Source, first: Any, records: Iterable[Record]) -> list[Document]:
+    rows, options, are_objects = [], source.options, False
     for line, record in records:
         with source.record(line):
-            tokens, spans = _tokens(record, source.options), []
-            if not _are_spans(items := _field(record, source.options.tag_column, TAG_NAMES)):
+            tokens = _tokens(record, options)
+            if (items := _token_spans(record, options)) is None:
                 raise BadRecordError("no list of spans", "write [first token, last token, type]")
-            for first, last, label, *_ in written_spans(items, line, Counter()):
-                if not 0 <= first <= last < len(tokens):
-                    problem = f"span {[first, last]} is not within the {len(tokens)} tokens"
-                    raise BadRecordError(problem, "give its first and last token, from 0")
-                spans.append(Span(first, last + 1, label))
-            if tokens:
-                sentence = Sentence(tokens, in_order(spans), line)
-                yield Document([sentence], fields=_other_fields(record, source.options))
+            spans = list(written_spans(items, line, source.left_out))
+            rows.append(SpannedTokens(tokens, spans, line, _other_fields(record, options)))
+            are_objects |= any(isinstance(item, dict) for item in items)
+    # GLiNER gives each entity's last token, and objects mostly give the one after it.
+    return documents_of(source, rows, False if are_objects else _is_gliner(first) or None)

@@ -10,7 +10,7 @@ from ner_lightning.formats.offsets.unannotated import MARK
 from ner_lightning.formats.records.dialects import SPAN_LIST_KEYS, Record, are_readable_spans
 from ner_lightning.formats.source import Source
 from ner_lightning.text.corpus import Corpus
-from ner_lightning.text.schemes import PREFIXED
+from ner_lightning.text.schemes import is_tag
 
 _START_KEY = re.compile(r"start|begin|offset", re.IGNORECASE)
 _TOOL_KEYS = ("predictions", "drafts", "annotation_id", "annotation_approver")
@@ -39,7 +39,7 @@ def refuse_labelled_records(source: Source, records: Iterable[Record], corpus: C
 def could_be_tags(value: Any, length: int) -> bool:
     if not isinstance(value, list) or len(value) != length:
         return False
-    return all(type(tag) is int or tag == "O" or PREFIXED.fullmatch(str(tag)) for tag in value)
+    return all(type(tag) is int or is_tag(str(tag)) for tag in value)
 
 
 def _is_hollow(value: Any) -> bool:

@@ -1,14 +1,18 @@
-"""Telling a file with a token on each line from prose, which can be cut into columns too."""
+"""Telling a table of tokens from prose, which can be cut into columns too."""
 
 import re
 
 from ner_lightning.errors import NerError
-from ner_lightning.formats.columns.cells import trimmed
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, Layout, find_layout, plain_name
 from ner_lightning.formats.lines import ending
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.formats.source import Source
+from ner_lightning.text.schemes import is_tag
 
+XML = re.compile(r"\s*(<\?xml|<!DOCTYPE|<html)", re.IGNORECASE)
+_ELEMENT = re.compile(r"\s*</?[A-Za-z][^<>]*>")
+_SENTENCE_END = re.compile(r"[^\W\d]{2}[.!?。！？]$")
+_NUMBER = re.compile(r"[\d.-]*")
 _ENDINGS = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 _LINES = 300  # that a file is judged on
 _SURE_TAG = re.compile(r"[Oo]|[BSbs]-[^\W\d]\S*")
@@ -16,18 +20,49 @@ _TAG = re.compile(r"[OoBI0-]|(?i:[BIESMLU])[-_].+|.+-[BIES]|[A-Z_]{2,}")
 _TOKEN = re.compile(r"\W+|\S{0,30}[^\s!?。！？，]")
 
 
-def recognises(source: Source) -> bool:
+def is_table(layout: Layout) -> bool:
+    """Without a header or tags, the rows must look alike and not like sentences."""
+    if layout.header or not all(map(_NUMBER.fullmatch, layout.seen_tags)):
+        return True
+    lines = layout.lines
+    prose = sum(bool(_ELEMENT.match(line) or _SENTENCE_END.search(line[-3:])) for line in lines)
+    is_one_row = len(lines) == 1 and layout.width > 2
+    return layout.is_aligned and prose <= len(lines) / 2 and not is_one_row
+
+
+def is_prose(layout: Layout) -> bool:
+    """Lines of running words. Some may end in a number, or hold an O or an "e-mail" by chance."""
+    lines = [line.strip() for line in layout.lines]
+    if layout.header or layout.conllu or layout.sentence_rows or not lines:
+        return False
+    if layout.tag is not None:
+        tags = [row[layout.tag] for row in layout.rows if len(row) == layout.width]
+        tags = [tag for tag in tags if tag.isdigit() or is_tag(tag)]
+        if layout.width < 4 or len(tags) > len(lines) / 2:
+            return False
+    if any("\t" in line or _ELEMENT.match(line) for line in lines):
+        return False
+    running = sum(map(_runs_on, lines))
+    return running > len(lines) / 2 or (layout.separator == " " and not is_table(layout))
+
+
+def _runs_on(line: str) -> bool:
+    words = line.split()
+    plain = sum(word.isalpha() and not word[0].isupper() for word in words[1:])
+    return bool(_SENTENCE_END.search(line[-3:])) or (len(words) > 3 and plain > 1)
+
+
+def has_token_rows(source: Source) -> bool:
+    """Where any text will do, a file is prose unless it clearly has a token on each line."""
     options, head = source.options, source.head[:_LINES]
     if ending(source.path) in _ENDINGS or any(map(DOCUMENT_MARK.match, head[:3])):
         return True
-    lines = [line for line in head if line.strip(" \t,;") and not line.startswith("#")]
     try:
         layout = find_layout(source.name, head, ReadOptions(separator=options.separator))
     except NerError:
         return False
-    rows = [trimmed(layout.cut, line) for line in lines]
-    rows = [row for row in rows if len(row) == layout.width and row != layout.header]
-    if not rows or (len(rows) < 0.8 * len(lines) and not layout.header):
+    rows = [row for row in layout.rows if len(row) == layout.width and row != layout.header]
+    if not (layout.lines and rows and (layout.is_aligned or layout.header)):
         return False
     if layout.conllu:
         return layout.separator == "\t"
