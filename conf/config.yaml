@@ -29,8 +29,9 @@ keep_types: true # with init_from, keep the types that the new data never labels
 auto_span: # when decoder=span takes the place of a preset's decoder; a typed decoder stays
   nested: 0.03 # if this share of the training entities lie in or across another; null for never
   sentences: 0 # or if there are at most so many training sentences
-teacher: null # the run that labels data.unlabelled; without one, a model=pretrained is trained
-teacher_encoder: FacebookAI/xlm-roberta-base # that model's embedder.transformer
+teacher: null # labels data.unlabelled: a run, a token classifier, or a run's answers.jsonl
+teacher_map: null # renames or drops its types: PER=person,MISC=
+teacher_encoder: FacebookAI/xlm-roberta-base # without a teacher, a model=pretrained on this is one
 
 data:
   train: null # a file, which needs no other setting; or [FILE,{path:FILE,types:[A,B]},...]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ner_lightning.experiments.api import load_settings, train
     from ner_lightning.experiments.run import Run as Run
     from ner_lightning.recognizers.base import Recognizer
+    from ner_lightning.recognizers.functions import FunctionRecognizer
     from ner_lightning.tagging.loading import load_recognizer
     from ner_lightning.tagging.results import Tagging
     from ner_lightning.tagging.tagger import Tagger
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Document",
     "Entity",
+    "FunctionRecognizer",
     "NerError",
     "Recognizer",
     "Tagger",
@@ -33,6 +35,7 @@ __all__ = [
 _MODULES = {
     "Document": "text.document",
     "Entity": "text.spans",
+    "FunctionRecognizer": "recognizers.functions",
     "NerDataModule": "training.datamodule",
     "NerModule": "training.module",
     "Recognizer": "recognizers.base",

@@ -10,12 +10,12 @@ import pytest
 import torch
 import transformers
 
-from ner_lightning import Document, NerError, Tagger, load_recognizer
+from ner_lightning import Document, NerError, Tagger, load_recognizer, load_settings
 from ner_lightning.features.pieces import Pieces
 from ner_lightning.model.hub import tokenizer_definition
 from ner_lightning.recognizers.token_classifier import TokenClassifier, read_labels
 from ner_lightning.text.schemes import from_tags
-from tests.tiny import assert_refused, ner, write_corpus
+from tests.tiny import SMALL, assert_refused, ner, train, write_corpus
 
 LABELS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 TEXT = "Ana Ruiz visited Lima, then Oslo and New Delhi."
@@ -126,6 +126,24 @@ def test_the_commands_take_it_and_map_its_types(classifier_folder, sample_run):
     assert_refused(ner("tag", classifier_folder, "a.txt", "--n-best", 2), "--n-best")
     assert_refused(ner("tag", classifier_folder, "a.txt", "--map", "GPE=LOC"), "gpe")
     assert isinstance(load_recognizer(sample_run), Tagger)
+
+
+def test_it_teaches_with_mapped_types_and_the_run_resumes_on_its_answers(
+    classifier_folder, monkeypatch
+):
+    Path("text.txt").write_text(TEXT)
+    files = [f"teacher={classifier_folder}", "data.unlabelled=text.txt"]
+    files.append(f"data.test={write_corpus(Path('test.conll'))}")
+    metrics = train(
+        Path("run"), *files, *SMALL, "teacher_map=PER=,LOC=place", "trainer.max_epochs=1"
+    )
+    places = [each for each in load_recognizer(classifier_folder).tag(TEXT) if each.label == "LOC"]
+    assert metrics["taught"]["entities"] == {"place": len(places)}
+    assert metrics["teacher"]["test"]["types"]["place"]["predicted"] > 0
+    monkeypatch.setattr(TokenClassifier, "_probabilities", None)
+    Path("run/metrics.json").unlink()
+    assert ner("train", "resume=run").returncode == 0
+    assert load_settings(["teacher=owner/name"]).teacher == "owner/name"
 
 
 def test_a_bad_record_is_reported_after_those_before_it(classifier_folder):

@@ -8,15 +8,18 @@ from typing import Any
 from ner_lightning.data.earlier_models import EarlierModels
 from ner_lightning.data.name_swaps import swapped_copies
 from ner_lightning.data.splits import Splits
+from ner_lightning.data.teachers import load_teacher, own_teacher
 from ner_lightning.data.teaching import (
     GOLD_REPEATS,
+    ask_about_held_out,
     leaving_out,
     taught_corpus,
     unlabelled_text,
     with_predictions,
 )
-from ner_lightning.errors import NerError
+from ner_lightning.errors import quote
 from ner_lightning.recognizers.base import Recognizer
+from ner_lightning.recognizers.functions import FunctionRecognizer
 from ner_lightning.settings.run import Settings
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.tagging.tagger import Tagger
@@ -49,10 +52,13 @@ def prepare(
     splitter: Splitter | None = None,
     splits: Splits | None = None,
     teacher: Recognizer | None = None,
+    answers: Path | None = None,
 ) -> Prepared:
-    """A resumed run gives its `splitter`, and a run that shares its `splits` gives those."""
-    earlier = EarlierModels.of(settings.init_from, settings.teacher)  # none, in a plain run
-    source, teacher = earlier.models.get(settings.init_from), _teacher(settings, earlier, teacher)
+    """A resumed run gives its `splitter`, and a run that shares its `splits` gives those.
+    A slow teacher's `answers` are kept in that file."""
+    earlier = EarlierModels.of(settings.init_from, own_teacher(settings))  # none, in a plain run
+    source, given = earlier.models.get(settings.init_from), teacher
+    teacher = load_teacher(settings, earlier, given, answers)
     # 1. Read train, dev and test.
     splits = splits or earlier.splits(settings.data, continuing=bool(source))
     if source:
@@ -68,6 +74,13 @@ def prepare(
     if teacher and gold.documents:
         text = unlabelled_text(settings.data, splits, splitter)
         taught = taught_corpus(text, teacher, gold.type_counts)
+    if teacher and not teacher.types:  # a function, which may be gone when its score is needed
+        ask_about_held_out(teacher, splits)
+    if isinstance(given, FunctionRecognizer) and (missing := given.missing):
+        splits.notes.append(
+            f"Left out {len(missing):,} of the teacher's phrases that their text lacks, "
+            f"such as {quote(missing[0])}."
+        )
     if source:
         splits = _continued_splits(settings, splits, source, labelled.type_counts)
     # 3. Put train into those tokens, and add any sentences that the settings ask for.
@@ -76,20 +89,6 @@ def prepare(
     if gold.is_raw:  # the file's own sentences too, since the splitter may find others
         trained_on |= corpus_fingerprints(gold)
     return Prepared(splits, splitter, train, trained_on, source, teacher, taught)
-
-
-def _teacher(
-    settings: Settings, earlier: EarlierModels, given: Recognizer | None
-) -> Recognizer | None:
-    teacher = Tagger(earlier.models[settings.teacher]) if settings.teacher else given
-    if not (teacher or settings.data.has_train):
-        raise NerError(
-            "there are no labels to learn from",
-            "give data.train=FILE, or data.unlabelled=TEXT with a teacher, or data=sample",
-        )
-    if bool(teacher) != bool(settings.data.unlabelled):
-        raise NerError("a teacher labels data.unlabelled", "give both teacher and that text")
-    return teacher
 
 
 def _learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:

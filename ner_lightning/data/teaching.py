@@ -55,23 +55,32 @@ def unlabelled_text(data: DataSettings, splits: Splits, splitter: Splitter) -> C
 
 def taught_corpus(text: Corpus, teacher: Recognizer, types: Collection[str]) -> Corpus:
     """The text with the teacher's entities of the gold `types`, or with all if there are none."""
-    if teacher.types:  # a function's are known only once it has answered
-        _untaught(types, teacher)
+    if teacher.types:
+        _untaught(types, teacher.types)  # a refusal should not wait for the labelling
     taught = with_predictions(text, teacher, types).spelled_like(types)
     if not (types or taught.type_counts):
         raise NerError("the teacher finds no entity in data.unlabelled", "give more text")
-    return taught.not_labelling(_untaught(types, teacher))
+    # A function does not say what its types are, so they are those that it has found.
+    return taught.not_labelling(_untaught(types, teacher.types or taught.type_counts))
 
 
-def _untaught(types: Collection[str], teacher: Recognizer) -> list[str]:
-    known = set(map(str.casefold, teacher.types))
+def _untaught(types: Collection[str], teachers: Collection[str]) -> list[str]:
+    known = set(map(str.casefold, teachers))
     untaught = [name for name in types if name.casefold() not in known]
     if types and len(untaught) == len(types):
+        own = f", but {', '.join(teachers)}" * bool(teachers)
         raise NerError(
-            f"the teacher has none of the training split's types, but {', '.join(teacher.types)}; "
-            "choose another teacher"
+            f"the teacher has none of the training split's types{own}",
+            f"rename its types with teacher_map=OLD={untaught[0]}, or choose another teacher",
         )
     return untaught
+
+
+def ask_about_held_out(teacher: Recognizer, splits: Splits) -> None:
+    """So that its answers are among those that the run keeps."""
+    for corpus in (splits.dev, splits.test):
+        if corpus and corpus.tagged:
+            list(teacher.annotate(corpus.documents))
 
 
 def leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:

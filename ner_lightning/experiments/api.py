@@ -4,7 +4,7 @@ import json
 import os
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lightning import Callback
 
     from ner_lightning.experiments.run import Run
+    from ner_lightning.recognizers.base import Recognizer
     from ner_lightning.settings.run import Settings
 
 Overrides = Mapping[str, Any] | Sequence[str]
@@ -26,6 +27,7 @@ def train(
     train: Data | None = None,
     dev: Data | None = None,
     test: Data | None = None,
+    teacher: "Recognizer | Callable[[str], Any] | None" = None,
     callbacks: "Sequence[Callback]" = (),
     path: str | os.PathLike[str] | None = None,
 ) -> "Run":
@@ -34,7 +36,8 @@ def train(
     `overrides` are the command's settings, as a mapping or as `key=value` strings. A split is a
     path, or records such as `{"tokens": ..., "ner_tags": ...}` or `{"text": ..., "label": ...}`,
     or a Hugging Face `Dataset`. Records are kept in the run's folder, so that it can be resumed.
-    `path` is that folder.
+    So are the answers of `teacher`, a recognizer or a function from a text to its entities, which
+    labels `data.unlabelled`. `path` is that folder.
     """
     # Libraries add warning filters as they are imported.
     with warnings.catch_warnings(), needs_full_install("training"):
@@ -43,7 +46,13 @@ def train(
         from ner_lightning.experiments.composition import compose
         from ner_lightning.experiments.overrides import as_overrides
         from ner_lightning.experiments.run import Run
+        from ner_lightning.recognizers.base import Recognizer
+        from ner_lightning.recognizers.functions import FunctionRecognizer
 
+        if not (teacher is None or isinstance(teacher, Recognizer)):
+            if not callable(teacher):
+                raise NerError("teacher is no function", "a model's name goes among the settings")
+            teacher = FunctionRecognizer(teacher)
         splits = {"train": train, "dev": dev, "test": test}
         files = {name: each for name, each in splits.items() if _are_paths(each)}
         records = {
@@ -55,6 +64,8 @@ def train(
         config = compose(typed)
         if config["trainer"]["devices"] != 1 and records:
             raise NerError("several devices need the splits as files; save the records first")
+        if config["trainer"]["devices"] != 1 and teacher:
+            raise NerError("a teacher from Python needs one device", "set trainer.devices=1")
         if path is None:
             data = config["data"] | ({"train": "records"} if "train" in records else {})
             name = folders.run_name(config["model"], data, typed)
@@ -62,7 +73,7 @@ def train(
         else:
             folder = Path(path).expanduser()
         exact = path is not None
-        run = jobs.single_run(config, typed, folder.absolute(), exact, callbacks, records)
+        run = jobs.single_run(config, typed, folder.absolute(), exact, callbacks, records, teacher)
         suggest_pretrained(run, "ner_lightning.train({!r})".format)
         return Run(run.path)
 

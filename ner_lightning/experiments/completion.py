@@ -13,7 +13,8 @@ from ner_lightning.errors import NerError
 from ner_lightning.experiments.overrides import HUB_NAMES, PATHS
 from ner_lightning.settings.model import GROUPS
 from ner_lightning.settings.parsing import flatten, parse
-from ner_lightning.settings.run import Settings
+from ner_lightning.settings.run import FROM_PYTHON, Settings
+from ner_lightning.storage.hub import is_hub_name
 from ner_lightning.storage.model import model_folder, read_manifest
 
 Config = dict[str, Any]  # as Hydra composes it, in plain containers
@@ -72,7 +73,13 @@ def _make_paths_absolute(config: Config) -> None:
         if name in PATHS or (
             name in HUB_NAMES and value and Path(str(value)).expanduser().is_dir()
         ):
-            assign(config, name, absolute(value))
+            assign(config, name, located(name, value))
+
+
+def located(name: str, value: Any) -> Any:
+    """A setting's absolute paths, unless it is a teacher that lies in no folder."""
+    is_no_path = name == "teacher" and (value == FROM_PYTHON or is_hub_name(value))
+    return value if is_no_path else absolute(value)
 
 
 def absolute(paths: Any) -> Any:

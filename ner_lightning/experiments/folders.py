@@ -83,7 +83,7 @@ def discard_if_unstarted(run: RunFolder) -> None:
     """A run that was refused before it trained leaves nothing behind."""
     if RunFolder(run.teacher).config_file.exists():
         discard_if_unstarted(RunFolder(run.teacher))
-    if not (run.model.exists() or run.checkpoint.exists() or run.teacher.exists()):
+    if not any(each.exists() for each in (run.model, run.checkpoint, run.teacher, run.answers)):
         shutil.rmtree(run.config_file.parent)
         for path in [*run.path.glob("events.out.tfevents.*"), run.path / "hparams.yaml"]:
             path.unlink(missing_ok=True)

@@ -5,17 +5,20 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ner_lightning.atomic import write_file
 from ner_lightning.errors import NerError, describe
 from ner_lightning.experiments import folders
-from ner_lightning.experiments.completion import Config, absolute, assign, complete
+from ner_lightning.experiments.completion import Config, assign, complete, located
 from ner_lightning.experiments.overrides import PATHS, typed_keys
+from ner_lightning.recognizers.base import Recognizer
 from ner_lightning.settings.parsing import as_plain, flatten, parse
-from ner_lightning.settings.run import Settings
+from ner_lightning.settings.run import FROM_PYTHON, Settings
 from ner_lightning.storage.run import RunFolder
+from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.training.cluster import is_first_rank
 
 # What may change on resuming: where things are and what shows, but nothing that is learned.
@@ -37,11 +40,14 @@ def single_run(
     exact: bool,
     callbacks: Sequence[Any] = (),
     records: Mapping[str, str] | None = None,
+    teacher: Recognizer | None = None,
 ) -> RunFolder:
     """Train in `path`. If that is taken, refuse if it is `exact`, or else take a name near it.
     `records` holds, as JSON, the splits that came from memory."""
     if config["resume"] is not None:
-        return _resume(config, typed_keys(overrides), callbacks)
+        return _resume(config, typed_keys(overrides), callbacks, teacher)
+    if teacher and not config["teacher"]:
+        config["teacher"] = FROM_PYTHON
     settings = complete(config, typed_keys(overrides))
     if not is_first_rank(settings.trainer.distributed):
         return _train(settings, RunFolder(path), callbacks)
@@ -51,14 +57,17 @@ def single_run(
             f"{path} already holds a run; choose another folder (hydra.run.dir), "
             f"or continue it with {folders.resume_argument(RunFolder(path))}"
         )
-    if records:
-        for split, lines in records.items():
+    if records or teacher:  # kept in the run, so that it can resume
+        for split, lines in (records or {}).items():
             write_file(run.records(split), lines)
             config["data"][split] = str(run.records(split))
+        if isinstance(teacher, Tagger) and config["teacher"] == FROM_PYTHON:
+            teacher.model.save(run.given_teacher)  # which also knows what it has trained on
+            config["teacher"], teacher = str(run.given_teacher), None
         settings = complete(config, typed_keys(overrides))
     folders.record_settings(run, settings, overrides)
     try:
-        return _train(settings, run, callbacks)
+        return _train(settings, run, callbacks, teacher)
     except NerError as error:
         folders.discard_if_unstarted(run)
         for split in records or ():  # the user knows them by their number, not by our file
@@ -114,7 +123,9 @@ def _place_in_sweep(
     return run, settings
 
 
-def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFolder:
+def _resume(
+    config: Config, typed: set[str], callbacks: Sequence[Any], teacher: Recognizer | None
+) -> RunFolder:
     run = RunFolder(Path(str(config["resume"])).expanduser().absolute())
     if not run.config_file.is_file():
         raise NerError(f"{run.shown} holds no run to resume; give a run's folder")
@@ -126,11 +137,16 @@ def _resume(config: Config, typed: set[str], callbacks: Sequence[Any]) -> RunFol
     stored = run.config_to_resume()
     for name, value in flatten(config):
         if name in typed - {"resume"}:
-            assign(stored, name, absolute(value) if name in PATHS else value)
-    return _train(parse(Settings, stored), run, callbacks)
+            assign(stored, name, located(name, value) if name in PATHS else value)
+    return _train(parse(Settings, stored), run, callbacks, teacher)
 
 
-def _train(settings: Settings, run: RunFolder, callbacks: Sequence[Any] = ()) -> RunFolder:
+def _train(
+    settings: Settings,
+    run: RunFolder,
+    callbacks: Sequence[Any] = (),
+    teacher: Recognizer | None = None,
+) -> RunFolder:
     writes = is_first_rank(settings.trainer.distributed)
     if run.finished:
         if writes:
@@ -138,15 +154,24 @@ def _train(settings: Settings, run: RunFolder, callbacks: Sequence[Any] = ()) ->
         return run
     try:
         with folders.training_in(run) if writes else nullcontext():
-            _training_function(settings)(settings, run, callbacks)
+            _training_function(settings, teacher)(settings, run, callbacks)
     except (KeyboardInterrupt, SystemExit):  # Lightning turns both signals into SystemExit
         raise Stopped(run, writes) from None
+    except Exception as error:
+        if teacher and run.answers.exists():
+            again = f"ner_lightning.train({{'resume': {run.shown!r}}}, teacher=...)"
+            error.add_note(f"The teacher's answers so far are kept. To go on: {again}")
+        raise
     return RunFolder(run.path)
 
 
-def _training_function(settings: Settings) -> Callable[[Settings, RunFolder, Sequence[Any]], None]:
+def _training_function(
+    settings: Settings, teacher: Recognizer | None
+) -> Callable[[Settings, RunFolder, Sequence[Any]], None]:
     # Importing Lightning takes seconds, for which a refusal should not wait.
     from ner_lightning.experiments.teacher import train_with_teacher
     from ner_lightning.training.train import train
 
-    return train_with_teacher if settings.data.unlabelled and not settings.teacher else train
+    if settings.data.unlabelled and not settings.teacher:
+        return train_with_teacher
+    return partial(train, teacher=teacher)

@@ -24,7 +24,8 @@ PATHS = (
 )
 HUB_NAMES = ("embedder.transformer", "embedder.subwords", "teacher_encoder")  # or folders
 _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
-_TEXTS = ("data.labels", "data.token_column", "data.tag_column", "data.encoding", "vectors.member")
+_WITH_COMMAS = ("data.labels", "teacher_map")
+_TEXTS = (*_WITH_COMMAS, "data.token_column", "data.tag_column", "data.encoding", "vectors.member")
 _LISTS = ("data.train", "data.unlabelled")
 # In a list of files, what needs quoting: a name, but neither a key nor what is quoted already.
 _LIST_ITEM = re.compile(
@@ -48,7 +49,7 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
         if name in _LISTS and _is_list(value):
             value, swept = _LIST_ITEM.sub(_quoted_item, value), "],[" in value
         elif name in (*PATHS, *HUB_NAMES, *_FOLDERS, *_TEXTS) and not _is_hydra_syntax(name, value):
-            may_list = sweeping and name not in (*_FOLDERS, "data.labels")
+            may_list = sweeping and name not in (*_FOLDERS, *_WITH_COMMAS)
             values = (
                 value.split(",") if may_list and not Path(value).expanduser().exists() else [value]
             )

@@ -71,7 +71,9 @@ def trained_encoder(name: str, stored: Mapping[str, Any], **options: Any) -> Any
 
 
 def token_classifier(name: str, device: str, threads: int | None) -> TokenClassifier:
-    """Only of a type that the library itself implements."""
+    """Only of a type that the library itself implements. The device `auto` is a GPU, if any."""
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
     config = _read_config(name, "model")
     kinds = config.architectures or ["no named class"]
     if not set(kinds).intersection(auto.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING_NAMES.values()):

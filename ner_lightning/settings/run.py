@@ -27,6 +27,8 @@ from ner_lightning.settings.rules import (
 
 _EPOCHS = Rule("a whole number from 0, or -1 for no limit", lambda value: value >= -1)
 
+FROM_PYTHON = "<python>"  # as `teacher`: it was an argument, and the run keeps its answers
+
 Target = Mapping[str, object]  # `_target_` and its arguments, for Hydra's `instantiate`
 
 
@@ -96,6 +98,7 @@ class Settings:
     keep_types: bool
     auto_span: AutoSpan
     teacher: str | None
+    teacher_map: str | None
     teacher_encoder: str
     data: DataSettings
     vectors: VectorSettings

@@ -12,6 +12,7 @@ Stored = dict[str, Any]
 # Each setting under its dotted name, with the value that gives what older runs did.
 ADDED_IN_FORMAT_3: Stored = {
     "auto_span": {"nested": None, "sentences": 0},
+    "teacher_map": None,
 }
 _ADDED_IN_FORMAT_2: Stored = {
     "min_updates": 0,

@@ -23,6 +23,8 @@ class RunFolder:
         self.config_file = path / ".hydra" / "config.yaml"
         self.overrides_file = path / ".hydra" / "overrides.yaml"
         self.teacher = path / "teacher"  # the run that it trains to label data.unlabelled
+        self.given_teacher = path / ".hydra" / "teacher"  # a copy of one that came from memory
+        self.answers = path / "answers.jsonl"  # what any slower teacher has said of each text
         self.failure_file = path / "failure.txt"
 
     def records(self, split: str) -> Path:

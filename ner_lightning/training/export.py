@@ -16,6 +16,7 @@ from ner_lightning.search.calibration import Calibration
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.storage.run import RunFolder
 from ner_lightning.tagging.tagger import Tagger
+from ner_lightning.text.type_map import TypeMap
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.model_card import model_card
 
@@ -53,9 +54,12 @@ def export_and_score(
     has_gold = any(scores["gold"] for scores in metrics.values())
     if has_gold and not any(scores["correct"] for scores in metrics.values()):
         print("This model finds no held-out entity; train longer, or on more.", file=sys.stderr)
-    if data.prepared.teacher and metrics:
+    if (teacher := data.prepared.teacher) and metrics:
+        # Its other types were not taught, so they are no mistakes.
+        others = set(map(str.casefold, teacher.types)) - set(map(str.casefold, model.types))
+        taught = TypeMap(dict.fromkeys(others, ""))
         summary["teacher"] = {
-            name: Evaluation.run(data.prepared.teacher, held_out[name]).scores() for name in metrics
+            name: Evaluation.run(teacher, held_out[name], taught).scores() for name in metrics
         }
         print()
         for name in metrics:

@@ -10,6 +10,7 @@ from ner_lightning.data.prepare import prepare
 from ner_lightning.data.splits import Splits
 from ner_lightning.errors import NerError
 from ner_lightning.model.cpu import auto_threads, training_threads
+from ner_lightning.recognizers.base import Recognizer
 from ner_lightning.settings.run import Settings
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.storage.run import RunFolder
@@ -30,11 +31,12 @@ def train(
     run: RunFolder,
     callbacks: Sequence[Callback] = (),
     splits: Splits | None = None,
+    teacher: Recognizer | None = None,
 ) -> None:
     """Fill the run's folder. If it holds a checkpoint, training goes on from there."""
     # 1. Read the splits, and build the vocabularies and the network.
     stored = SavedModel.load(run.model) if run.checkpoint.exists() else None
-    prepared = prepare(settings, stored.splitter if stored else None, splits)
+    prepared = prepare(settings, stored.splitter if stored else None, splits, teacher, run.answers)
     data = NerDataModule(settings, prepared, stored)
     fingerprints = input_fingerprints(settings, data)
     if stored:
