@@ -133,7 +133,8 @@ def test_it_teaches_with_mapped_types_and_the_run_resumes_on_its_answers(
 ):
     Path("text.txt").write_text(TEXT)
     files = [f"teacher={classifier_folder}", "data.unlabelled=text.txt"]
-    files.append(f"data.test={write_corpus(Path('test.conll'))}")
+    write_corpus(Path("test.conll"), ["Bo/B-place saw/O many/O quiet/O towns/O by/O the/O sea/O"])
+    files.append("data.test=test.conll")
     metrics = train(
         Path("run"), *files, *SMALL, "teacher_map=PER=,LOC=place", "trainer.max_epochs=1"
     )

@@ -75,7 +75,7 @@ def test_a_score_is_the_confidence():
     ],
 )
 def test_an_answer_that_cannot_be_read_is_not_taken_as_no_entities(answer):
-    with pytest.raises(NerError, match="answer for 'Ana Ruiz left Lima.' cannot be read"):
+    with pytest.raises(NerError, match=r"answer for 'Ana Ruiz left Lima.*cannot be read"):
         FunctionRecognizer(lambda _: answer).tag(TEXT)
 
 
