@@ -11,6 +11,7 @@ from ner_lightning.cli.pipes import Pipe, is_pipe
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
 from ner_lightning.errors import bad_line
 from ner_lightning.formats.options import ReadOptions
+from ner_lightning.formats.records.answers import as_phrases
 from ner_lightning.formats.source import HEAD, Source, open_source
 from ner_lightning.formats.texts import read_texts
 from ner_lightning.text.corpus import Corpus
@@ -72,6 +73,8 @@ def _records(source: Source, flags: argparse.Namespace) -> Iterator[list[Documen
             if into in record.fields and flags.to == "jsonl":
                 match record.fields[into]:
                     case [list() | dict() as span, *_] if "confidence" not in span:
+                        is_labelled = True
+                    case dict() as by_type if as_phrases(by_type, record.text):
                         is_labelled = True
                 if not is_labelled or gold in record.fields:
                     problem = f"the field {into!r} exists already; name another with --into"

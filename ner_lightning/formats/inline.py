@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Container
 
-from ner_lightning.errors import quote
+from ner_lightning.errors import advise, quote
 from ner_lightning.formats.columns import prose
 from ner_lightning.formats.lines import ending, fenced
 from ner_lightning.formats.offsets.annotations import corpus_of_examples
@@ -21,14 +21,18 @@ _LAYOUT = re.compile(
     re.IGNORECASE,
 )
 _TEXT_OUTSIDE = re.compile(r"^\s*[^\s<\[]|/[\w .:-]{1,80}[>\]]\s*[^\s<\[]")
+_IN_CAPITALS = re.compile(r"[<\[]/[A-Z_]{3,}[>\]]")
 _ESCAPE = re.compile(r"&(amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);")
 
 
 def recognises(source: Source) -> bool:
-    """A text that is to be tagged keeps whatever markup it has."""
-    if source.texts_only or prose.XML.match(source.first_row):
-        return False
+    """Plain text has the odd tag. Where any text will do, most lines must have tags in capitals."""
     marked = [line for line in source.head if "/" in line and closed_names(line)]
+    share, lines = 1 / 50, sum(map(bool, source.head))
+    if source.texts_only:
+        share, marked = 1 / 2, list(filter(_IN_CAPITALS.search, marked))
+    if len(marked) < share * lines or prose.XML.match(source.first_row):
+        return False
     is_table = ending(source.path) in (".csv", ".tsv") or all("\t" in line for line in marked)
     is_running = any(map(_TEXT_OUTSIDE.search, marked))  # unlike XML's <name>Bo</name>
     return is_running and not is_table and not prose.has_token_rows(source)
@@ -46,6 +50,10 @@ def read(source: Source) -> Corpus:
             text, spans = without_tags(line, names, number)
             example = Example(text, spans, number, annotated=True, convention=CODE_POINTS)
             examples.append(example._replace(answered=len(lines) < len(every)))
+    if not source.reads_labels:
+        source.notes.append(
+            "took away its inline tags" + advise("; {} keeps them", "input", "lines")
+        )
     return corpus_of_examples(source, examples, "text with inline tags")
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from ner_lightning.text.spans import Offsets, Span, in_order
+from ner_lightning.text.splitter import Splitter
 
 # In these scripts a name may end anywhere: they have no spaces, or glue particles to names.
 _UNSPACED_SCRIPTS = "Han Hiragana Katakana Hangul Thai Lao Khmer Myanmar Tibetan".split()  # noqa: SIM905
@@ -46,7 +47,7 @@ def place_phrases(
         phrases = [(phrase, label) for label, own in phrases.items() for phrase in own]
     labels_of: dict[str, list[str]] = {}
     for phrase, label in phrases:
-        labels_of.setdefault(phrase.strip(), []).append(label)
+        labels_of.setdefault(_without_full_stop(phrase.strip()), []).append(label)
 
     finder, placed = PhraseFinder(text), Placed([], [], [])
     is_taken = bytearray(len(text))  # a flag for each character
@@ -66,6 +67,12 @@ def place_phrases(
         for start, end in places:
             is_taken[start:end] = b"\1" * (end - start)
     return placed._replace(spans=in_order(placed.spans))
+
+
+def _without_full_stop(phrase: str) -> str:
+    """A model may copy a sentence's full stop with its last name. That of "Inc." stays."""
+    is_stray = phrase.endswith(".") and Splitter().split(f"{phrase} and")[-1] == ["and"]
+    return phrase[:-1].rstrip() if is_stray else phrase
 
 
 class PhraseFinder:

@@ -39,6 +39,7 @@ def test_columns_nest_inwards_or_outwards():
     layers = ("B-LOC O O B-PER", "B-ORG I-ORG O O", "B-X I-X I-X O", "O O O O")
     assert found(table(*layers).replace("\n", "\t\n")) == FLAT | {"Oslo/LOC", "Oslo Bank met/X"}
     assert found(table(GOLD, INNER, separator=" ") * 20) == FLAT | {"Oslo/LOC"}
+    assert found("B-ORG\tB-LOC\tOslo\nI-ORG\tO\tBank\n") == {"Oslo Bank/ORG", "Oslo/LOC"}
     late = table(GOLD, "O O O O") * 700 + table(GOLD, INNER)
     assert found(late) == FLAT | {"Oslo/LOC"}
     assert "1 of the entities are nested" in ner("check", "file").stdout

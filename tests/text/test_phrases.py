@@ -26,6 +26,8 @@ def marked(text, spans):
         ("O’Neil of New\nYork", ["O'Neil", " New York"], "[O’Neil X] of [New\nYork X]"),
         ("Straße in İzmir", ["STRASSE", "izmir"], "[Straße X] in [İzmir X]"),
         ("Jose\u0301 in Ger\xadmany", ["José", "Germany"], "[Jose\u0301 X] in [Ger\xadmany X]"),
+        ("Bo Inc. left Oslo.", ["Bo Inc.", "Oslo."], "[Bo Inc. X] left [Oslo X]."),
+        ("the U.S. and A. B.", ["U.S."], "the [U.S. X] and A. B."),
         ("ha ha ha", ["ha ha"], "[ha ha X] ha"),
         ("Oslo Bank in Oslo", ["Oslo", "Oslo Bank"], "[Oslo Bank X] in [Oslo X]"),
         ("Oslo Bank fell", ["Oslo", "Oslo Bank"], "[[Oslo X] Bank X] fell"),

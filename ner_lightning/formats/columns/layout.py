@@ -204,7 +204,9 @@ def _assign_columns(
         layout.other_tags = [i for i in found if i != tag and not _are_chunks(columns[i])]
     rest = [i for i in range(layout.width) if i != tag]
     if token is None:
-        token = next((i for i in rest if not counters[i]), rest[-1] if rest else 0)
+        words = sorted((i for i in rest if not counters[i]), key=lambda i: i in layout.other_tags)
+        token = next(iter(words), rest[-1] if rest else 0)
+        layout.other_tags = [i for i in layout.other_tags if i != token]
     if token == tag:
         remedy = "choose two" if layout.width > 1 else "put each token before its tag"
         raise NerError(f"{source}: tokens and tags share a column; {remedy}")

@@ -24,7 +24,7 @@ _JSON = re.compile(r"""\{\s*["'}]|\[\s*["'{\[\]]""")
 
 def unwrapped(record: dict[str, Any], text: str, chosen: str | None) -> dict[str, Any]:
     """The record with its answer, if it has one and no other labels, under the usual key."""
-    keys = [key for key in ([chosen.casefold()] if chosen else ANSWER_KEYS) if key in record]
+    keys = list(filter(record.__contains__, [chosen.casefold()] if chosen else ANSWER_KEYS))
     if not keys or (not chosen and any(isinstance(record.get(k), list) for k in SPAN_LIST_KEYS)):
         return record
     for key in keys:
@@ -63,13 +63,14 @@ def as_phrases(value: Any, text: str) -> Phrases | None:
     if isinstance(value, dict):
         lists = {key: own if isinstance(own, list) else [own] for key, own in value.items()}
         pairs = [[each, key] for key, own in lists.items() for each in own if each is not None]
+        is_named = any(isinstance(own, list) for own in value.values())
     else:
         pairs = [_phrase_and_type(item) if isinstance(item, dict) else item for item in value]
+        is_named = any(isinstance(item, dict) for item in value)
     if not all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in pairs):
         return None
     # Only the text tells which of two bare strings is the phrase.
-    firsts, seconds = (sum(pair[side] in text for pair in pairs) for side in (0, 1))
-    if seconds > firsts and not any(isinstance(item, dict) for item in value):
+    if not is_named and sum((b in text) - (a in text) for a, b in pairs) > 0:
         pairs = [pair[::-1] for pair in pairs]
     phrases = [(phrase, " ".join(label.split())) for phrase, label in pairs]
     if not all(label for _, label in phrases):

@@ -143,7 +143,8 @@ def _documents_with_spans(source: Source, first: Any, records: Iterable[Record])
             if (items := _token_spans(record, options)) is None:
                 raise BadRecordError("no list of spans", "write [first token, last token, type]")
             spans = list(written_spans(items, line, source.left_out))
-            rows.append(SpannedTokens(tokens, spans, line, _other_fields(record, options)))
+            fields = _other_fields(record, options) if options.keep_fields else {}
+            rows.append(SpannedTokens(tokens, spans, line, fields))
             are_objects |= any(isinstance(item, dict) for item in items)
     # GLiNER gives each entity's last token, and objects mostly give the one after it.
     return documents_of(source, rows, False if are_objects else _is_gliner(first) or None)

@@ -39,18 +39,23 @@ def fits(span: WrittenSpan, tokens: Sequence[str], is_inclusive: bool) -> bool:
     start, end = span.start, span.end + is_inclusive
     if not 0 <= start < end <= len(tokens):
         return False
-    covered = "".join(tokens[start:end])
-    return span.quoted is None or "".join(span.quoted.split()) == "".join(covered.split())
+    return span.quoted is None or _unspaced(span.quoted) == _unspaced("".join(tokens[start:end]))
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
 
 
 def _has_inclusive_ends(source: Source, rows: list[SpannedTokens], usual: bool | None) -> bool:
     """Quotes tell, and so do spans that would be empty or run past their sentence's end."""
     if (chosen := parse_offsets(source.options.offsets)) is not None:
         return "inclusive" in chosen
+    if usual:
+        return True
     spans = [(span, row.tokens) for row in rows for span in row.spans]
     lead = sum(fits(*each, True) - fits(*each, False) for each in spans)
     if usual is None and not lead and spans:
         problem = "it is unclear whether a span's end is its last token or the one after"
         remedy = advise("set {} to inclusive or code-points, or ", "offsets")
         raise bad_line(source.name, spans[0][0].line, problem, f"{remedy}give each its 'text'")
-    return bool(usual) or lead > 0
+    return lead > 0
