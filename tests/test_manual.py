@@ -1,6 +1,5 @@
 """The README's commands, the recipes and the package work as the docs say."""
 
-import json
 import os
 import re
 import shlex
@@ -10,6 +9,9 @@ import sys
 import tomllib
 import zipfile
 from pathlib import Path
+
+import pyarrow.parquet
+import pytest
 
 from tests.tiny import ENVIRONMENT, ROOT, SAMPLE, assert_refused, ner
 
@@ -46,15 +48,34 @@ def test_links_in_the_docs_lead_somewhere():
 
 
 def test_the_dask_recipe(sample_run, tagger):
-    texts = ["The minister flew to Japan.", "", "Officials met in Kenya."]
-    for name in ("a.txt", "b.txt"):
-        Path(name).write_text("\n".join(texts) + "\n")
+    pytest.importorskip("pandas")
+    texts = ["The minister flew to Japan.", "Officials met in Kenya.", "", None]
+    rows = [
+        {"id": f"00{i}", "n": i or None, "body": text, "part": "ab"[i // 2]}
+        for i, text in enumerate(texts)
+    ]
+    pyarrow.parquet.write_to_dataset(pyarrow.Table.from_pylist(rows), "notes", ["part"])
     script = ROOT / "examples/tag_with_dask.py"
-    subprocess.run([sys.executable, script, sample_run, "*.txt", "tagged"], check=True)
-    expected = [{"text": t, "entities": [e._asdict() for e in tagger.tag(t)]} for t in texts]
-    for part in ("0", "1"):
-        lines = Path(f"tagged/{part}.jsonl").read_text().splitlines()
-        assert list(map(json.loads, lines)) == expected
+    subprocess.run([sys.executable, script, sample_run, "notes", "body", "tagged"], check=True)
+    for row in rows:
+        row["entities"] = [each._asdict() for each in tagger.tag(row["body"] or "")]
+        for entity in row["entities"]:
+            entity["confidence"] = pytest.approx(entity["confidence"], abs=1e-3)
+    assert rows[0]["entities"]
+    assert pyarrow.parquet.read_table("tagged").to_pylist() == rows
+
+
+def test_the_pandas_recipe(tagger):
+    text = "The minister flew to Japan."
+    notes = pytest.importorskip("pandas").DataFrame({"body": [None, text]}, index=[7, 3])
+    (script,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/tables.md").read_text("utf-8"), re.DOTALL
+    )
+    exec(script, {"tagger": tagger, "notes": notes})
+    assert [[each.text for each in row] for row in notes["entities"]] == [[], ["Japan"]]
+    assert notes["redacted"][7] == ""
+    assert "[LOC]" in notes["redacted"][3]
+    assert "Japan" not in notes["redacted"][3]
 
 
 def test_a_wheel_trains_in_an_empty_folder(tmp_path):
