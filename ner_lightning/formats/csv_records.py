@@ -194,9 +194,13 @@ def _split(source: Source, separator: str, start: int = 1) -> _Table:
         reader = csv.reader((line + "\n" for line in head), **dialect)
         rows = [(start - 1 + reader.line_num, row) for row in reader if "".join(row).strip()]
     width, at = usual_width([row for _, row in rows]), 0
-    for i, (_, row) in enumerate(rows[:TITLE_LINES]):  # titles may come first
-        is_full = len(row) == width and sum(map(bool, row)) > 1
-        if is_full or (names_a_text(source, row) and (len(row) > 1 or not i)):
+    top = [row for _, row in rows[:TITLE_LINES]]  # titles may come first
+    full = [row for row in top if len(row) == width and sum(map(bool, row)) > 1]
+    # A title such as "Notes" may be the name of the text's column too.
+    has_full_header = bool(full) and names_a_text(source, full[0])
+    for i, row in enumerate(top):
+        is_named = names_a_text(source, row) and (len(row) > 1 or not i)
+        if row in full[:1] or (is_named and not has_full_header):
             at = i
             break
     line, header = rows[at] if rows else (1, [])

@@ -56,6 +56,7 @@ FILES = {
     "excel.csv": "sep=;\nid;body\n1;<Ana>\n",
     "spaced.csv": 'id, body, n\n1, "<Ana>, too",  2\n2,  <Mira> , 3\n',
     "title.csv": '"Notes on <Ana>, May",,\n\nid,body,by\n1,<Mira>,Ana\n2,no,\nSaved by <Ana>\n',
+    "named.csv": "Body,,\nid,body,by\n1,<Mira>,Ana\n",
     "twice.csv": "body,id,body\n<Ana>,1,<Mira>\n",
     "joined.csv": "id,body\nAna1,<Ana>\nbody,id\n<Mira>,Mira2\n",
     "broken.csv": "id,body,day\n1,met\n<Ana> there,May\n2,no,June\n3,no,June\n",
