@@ -73,7 +73,7 @@ def test_the_pandas_recipe(tagger):
     )
     exec(script, {"tagger": tagger, "notes": notes})
     assert [[each.text for each in row] for row in notes["entities"]] == [[], ["Japan"]]
-    assert notes["redacted"][7] == ""
+    assert notes["redacted"].isna().tolist() == [True, False]
     assert "[LOC]" in notes["redacted"][3]
     assert "Japan" not in notes["redacted"][3]
 

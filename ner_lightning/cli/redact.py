@@ -29,8 +29,6 @@ from ner_lightning.cli.recognizer_flags import (
 from ner_lightning.cli.text_input import open_texts, with_progress
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, ending
-from ner_lightning.formats.rewriting.pieces import Piece
-from ner_lightning.formats.rewriting.read import read_pieces
 
 _ENDINGS = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
 _GZIP = 31  # zlib's name for it
@@ -61,6 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(flags: argparse.Namespace) -> None:
+    from ner_lightning.formats.rewriting.pieces import Piece
+    from ner_lightning.formats.rewriting.read import read_pieces
+
     output = None if flags.output in (None, "-") else Path(flags.output).expanduser()
     _check_output(flags.file, output)
     options = replace(read_options(flags), field=flags.field[0] if flags.field else None)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, time
 from itertools import chain, groupby, islice
+from operator import itemgetter
 from typing import Any
 
 from ner_lightning.errors import NerError, bad_line, quote
@@ -34,9 +35,12 @@ Text = tuple[Document, Any]
 def read_texts(source: Source, kind: str | None = None) -> Iterator[list[Document]]:
     """Each list is one record, or the sentences that a file keeps together as a document.
     `kind` is a choice of `--input`. Without it, a file of no known format is prose."""
-    for document, run in groupby(_read(source, kind), lambda text: text[1]):
-        records = (record for record, _ in run)
-        yield from ([record] for record in records) if document is None else [list(records)]
+    for document, run in groupby(_read(source, kind), itemgetter(1)):
+        if document is None:
+            for record, _ in run:
+                yield [record]
+        else:
+            yield [record for record, _ in run]
 
 
 def _read(source: Source, kind: str | None) -> Iterator[Text]:

@@ -15,12 +15,13 @@ from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Span, outermost
 
 DOCUMENT_START = "-DOCSTART-\tO\n\n"
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)  # Parquet has dates
 _SPACE = re.compile(r"\s")
 _UNFIT_FOR_COLUMNS = re.compile(r"[\t\r\n\0]|^$|^ +[^ ]|[^ ] +$|^\ufeff")
 
 
 def json_line(record: object) -> str:
-    return json.dumps(record, ensure_ascii=False, default=str) + "\n"  # Parquet has dates
+    return _ENCODER.encode(record) + "\n"
 
 
 def to_json_lines(corpus: Corpus, scheme: str, numbered: bool = False) -> Iterator[str]:
