@@ -40,7 +40,8 @@ def read_predictions(path: str, options: ReadOptions) -> Corpus:
     options = replace(options, keep_unannotated=True)
     if options.tag_column is None and (key := _own_key(path, options)):
         return _read_own(path, options, key)
-    if options.tag_column is None and (sides := _conlleval_sides(path, options)):
+    sides = _conlleval_sides(path, options) if options.tag_column is None else []
+    if sides and not _has_layers(path, options, sides[0]):
         note = f"took column {sides[1].tag_column}, the last, as the predictions"
         return replace(read_corpus(path, sides[1]), notes=[f"{note}; --predicted-column chooses"])
     own = {"tag_column": "--predicted-column", "offsets": "--predicted-offsets"}
@@ -50,6 +51,15 @@ def read_predictions(path: str, options: ReadOptions) -> Corpus:
         remedy = "say which column or key holds them with --predicted-column"
         raise NerError(f"no predictions found ({corpus.format})", remedy, corpus.source)
     return corpus
+
+
+def _has_layers(path: str, options: ReadOptions, one_column: ReadOptions) -> bool:
+    """Whether its columns of tags are nested entities, and not gold beside predictions."""
+    try:
+        nested = read_corpus(path, options).nested
+        return bool(nested) and nested > read_corpus(path, one_column).nested
+    except NerError:
+        return False
 
 
 def read_both(path: str, options: ReadOptions) -> list[Corpus]:

@@ -3,8 +3,8 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -94,14 +94,9 @@ class Source:
             raise error from None
         self.bad_records.append(error.with_traceback(None))
 
-    @contextmanager
-    def record(self, line: int = 0, file: str = "") -> Iterator[None]:
+    def record(self, line: int = 0, file: str = "") -> AbstractContextManager[None]:
         """Around the reading of one record, which is rejected if it proves bad."""
-        try:
-            yield
-        except BadRecordError as error:
-            error.place, error.line = error.place or file, error.line or line
-            self.reject(error)
+        return _Rejecting(self, line, file)
 
     @contextmanager
     def read_with(self, library: str) -> Iterator[None]:
@@ -122,6 +117,24 @@ class Source:
         return NerError(
             "unknown format" + (seen and f": {seen}"), "; ".join(remedies), self.name, line
         )
+
+
+@dataclass
+class _Rejecting(AbstractContextManager[None]):
+    """A class, since `contextmanager` would cost a tenth of the time of a short record."""
+
+    source: Source
+    line: int
+    file: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: object, __: object) -> bool:
+        if isinstance(error, BadRecordError):
+            error.place, error.line = error.place or self.file, error.line or self.line
+            self.source.reject(error)
+        return isinstance(error, BadRecordError)
 
 
 def _failing(error: NerError) -> Iterator[str]:

@@ -43,6 +43,7 @@ def test_columns_nest_inwards_or_outwards():
     late = table(GOLD, "O O O O") * 700 + table(GOLD, INNER)
     assert found(late) == FLAT | {"Oslo/LOC"}
     assert "1 of the entities are nested" in ner("check", "file").stdout
+    assert json.loads(ner("score", "file", "file", "--json").stdout)["f1"] == 1
     assert found(table(GOLD, INNER), tag_column="2") == FLAT
     assert found(table(GOLD, INNER), tag_column="3") == {"Oslo/LOC"}
 

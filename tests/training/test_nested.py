@@ -50,6 +50,7 @@ def spans(entities):
 
 def test_the_default_chooses_spans_says_so_and_finds_them_all(nested):
     folder, records, result = nested
+    assert result.stderr.count("conlleval's columns cannot hold") == 1
     assert "decoder=span" in result.stderr
     texts = [each["text"] for each in records]
     for engine in ("auto", "torch"):

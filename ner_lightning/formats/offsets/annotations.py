@@ -1,7 +1,6 @@
 """From texts with character spans to a corpus, whichever tool wrote them."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from ner_lightning.errors import NerError, advise
 from ner_lightning.formats.offsets.conventions import TRAITS, conventions_of, place, spelled
@@ -65,7 +64,8 @@ def corpus_of_examples(
         if offsets := [tokens] if tokens and text.strip() else splitter.offsets(text):
             spans = join_tags(text, spans) if as_tags else spans
             document = Document.of_text(text, offsets, spans, unknowns, example.line)
-            documents.append(replace(document, fields=example.fields or {}))
+            document.fields = example.fields or {}
+            documents.append(document)
             cuts += sum(len(each.tokens) for each in document.sentences) - sum(map(len, offsets))
     if cuts:
         notes.append(f"{cuts} span edge(s) fall inside a token, which was split there")

@@ -119,10 +119,10 @@ def _example(
     example: Example, record: dict[str, Any], items: list[Any], left_out: Counter[str]
 ) -> Example:
     text_id, tokens = record.get("id"), record.get("tokens")
-    example = example._replace(
-        tokens=prodigy.own_tokens(tokens, example.text),
-        text_id=text_id if isinstance(text_id, int | float | str) and text_id != "" else None,
-    )
+    if tokens:
+        example = example._replace(tokens=prodigy.own_tokens(tokens, example.text))
+    if isinstance(text_id, int | float | str) and text_id != "":
+        example = example._replace(text_id=text_id)
     if label_studio.is_task(record, items):
         return label_studio.read_task(example, items, left_out)
     if prodigy.is_question(record):
@@ -145,7 +145,8 @@ def _example(
             ]
     # The annotation tools count well, so in their files a span that misses its quote is damage.
     movable = are_quoted and all("start" in item and "labels" not in item for item in items)
-    example = example._replace(spans=spans, movable=movable)
+    if spans:
+        example = example._replace(spans=spans, movable=movable)
     if label_studio.is_annotation(record):
         return label_studio.read_annotation(example, record)
     if record.get("annotation_approver"):  # older Doccano exports name who checked a text

@@ -96,22 +96,19 @@ def _tokens(record: dict[str, Any], options: ReadOptions) -> list[str]:
     tokens = _field(record, options.token_column, TOKEN_KEYS)
     if isinstance(tokens, str) and not tokens.startswith(("['", '["')):  # not a printed list
         return tokens.split()
-    if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str, int}:
+    if not isinstance(tokens, list) or not (kinds := set(map(type, tokens))) <= {str, int}:
         raise BadRecordError("no list of tokens", "give a list of strings")
-    return list(map(str, tokens))
+    return list(map(str, tokens)) if int in kinds else tokens
 
 
 def _tagged(source: Source, records: Iterable[Record]) -> Iterator[TaggedSentence]:
     document, options = None, source.options
     for line, record in records:
-        try:  # `source.record` would cost a tenth of the time here
+        with source.record(line):
             tokens = _tokens(record, options)
             tags = _tags(source, line, record, len(tokens))
-        except BadRecordError as error:
-            error.line = line
-            source.reject(error)
-            continue
-        if tokens:
+            if not tokens:
+                continue
             above, document = document, _field(record, None, DOCUMENT_NAMES)
             fields = _other_fields(record, options) if options.keep_fields else None
             yield TaggedSentence(tokens, tags, [line] * len(tokens), document != above, fields)
@@ -124,7 +121,7 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
         if chosen not in (None, "none"):
             raise BadRecordError(f"no key {chosen}", f"check {option('tag_column')}")
         return None
-    if not isinstance(tags, list) or not set(map(type, tags)) <= {str, int}:
+    if not isinstance(tags, list) or not (kinds := set(map(type, tags))) <= {str, int}:
         remedy = "give one string or integer a token"
         if keys := [key for key, value in record.items() if could_be_tags(value, length)]:
             remedy += advise(", or set {}", "tag_column", keys[0])
@@ -132,7 +129,7 @@ def _tags(source: Source, line: int, record: dict[str, Any], length: int) -> lis
     if len(tags) != length:
         refuse_ignored_tags(source.name, line, tags)
         raise BadRecordError(f"{length} tokens but {len(tags)} tags", "give each token one tag")
-    return list(map(str, tags))
+    return list(map(str, tags)) if int in kinds else tags
 
 
 def _documents_with_spans(source: Source, first: Any, records: Iterable[Record]) -> list[Document]:
