@@ -40,6 +40,7 @@ data:
   dir: null # a folder with train, dev and test files
   unlabelled: null # text for a teacher to label: a file, or a list of files
   gazetteer: null # a list of names: a phrase, a tab and a type on each line
+  rules: null # regular expressions and phrases to store with the model; see docs/rules.md
   files: {} # a named corpus's own file names
   download: null
   source: "" # where to get a named corpus

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ner_lightning.experiments.run import Run as Run
     from ner_lightning.recognizers.base import Recognizer
     from ner_lightning.recognizers.functions import FunctionRecognizer
+    from ner_lightning.recognizers.redaction import Redactor
     from ner_lightning.tagging.loading import load_recognizer
     from ner_lightning.tagging.results import Tagging
     from ner_lightning.tagging.tagger import Tagger
@@ -25,6 +26,7 @@ __all__ = [
     "FunctionRecognizer",
     "NerError",
     "Recognizer",
+    "Redactor",
     "Tagger",
     "Tagging",
     "load_recognizer",
@@ -39,6 +41,7 @@ _MODULES = {
     "NerDataModule": "training.datamodule",
     "NerModule": "training.module",
     "Recognizer": "recognizers.base",
+    "Redactor": "recognizers.redaction",
     "Run": "experiments.run",
     "Tagger": "tagging.tagger",
     "Tagging": "tagging.results",

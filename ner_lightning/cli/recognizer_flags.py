@@ -1,6 +1,7 @@
 """The flags of the commands that run a recognizer, and what they load."""
 
 import argparse
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ner_lightning.errors import NerError
@@ -23,15 +24,22 @@ def add_recognizer_flags(parser: argparse.ArgumentParser) -> None:
         help="rename one of the model's types; OLD= drops it; repeat for more",
     )
     parser.add_argument("--gazetteer", metavar="FILE", help="more names for the model's list")
+    add_rules_flag(parser)
     parser.add_argument("--device", default="cpu", help="such as cuda")
     parser.add_argument("--threads", type=int, help="default: every core, up to 8")
+
+
+def add_rules_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rules", metavar="FILE", help="patterns and phrases to add to the model")
 
 
 def load_recognizer(flags: argparse.Namespace) -> "Recognizer":
     from ner_lightning.recognizers.renamed import renamed
     from ner_lightning.tagging import loading
 
-    model = loading.load_recognizer(flags.model, flags.device, flags.threads, flags.gazetteer)
+    model = loading.load_recognizer(
+        flags.model, flags.device, flags.threads, flags.gazetteer, flags.rules
+    )
     return renamed(model, flags.map, "--map")
 
 
@@ -45,7 +53,9 @@ def add_threshold_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_threshold(flags: argparse.Namespace, recognizer: "Recognizer") -> "Threshold":
+def read_threshold(flags: argparse.Namespace, types: Sequence[str]) -> "Threshold":
+    from ner_lightning.recognizers.base import spelled_like
+
     by_type = {}
     for given in flags.threshold:
         name, _, number = given.rpartition("=")
@@ -58,10 +68,10 @@ def read_threshold(flags: argparse.Namespace, recognizer: "Recognizer") -> "Thre
     others = by_type.pop("", 0.0)
     if not by_type:
         return others
-    return dict.fromkeys(recognizer.types, others) | recognizer.checked(by_type)
+    return dict.fromkeys(types, others) | {spelled_like(k, types): v for k, v in by_type.items()}
 
 
-def add_redaction_flags(parser: argparse.ArgumentParser) -> None:
+def add_recall_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recall",
         type=float,
@@ -69,16 +79,22 @@ def add_redaction_flags(parser: argparse.ArgumentParser) -> None:
         help="the share of entities that redaction aims to hide wholly (default: 0.99)",
     )
     parser.add_argument(
+        "--keep", action="append", default=[], metavar="A,B", help="types that redaction leaves"
+    )
+
+
+def add_redaction_flags(parser: argparse.ArgumentParser) -> None:
+    add_recall_flags(parser)
+    parser.add_argument(
         "--replace",
         choices=("type", "numbered", "mask"),
         default="type",
         help="redact with [PER], with [PER-1], or with a block for each character",
     )
-    parser.add_argument("--keep", default="", metavar="A,B", help="types that redaction leaves")
 
 
 def load_redactor(flags: argparse.Namespace, recognizer: "Recognizer") -> "Redactor":
     from ner_lightning.recognizers.redaction import Redactor
 
-    keep = [name.strip() for name in flags.keep.split(",") if name.strip()]
-    return Redactor(recognizer, flags.recall, flags.replace, keep)
+    keep = [name.strip() for names in flags.keep for name in names.split(",") if name.strip()]
+    return Redactor(recognizer, flags.recall, vars(flags).get("replace", "type"), keep)

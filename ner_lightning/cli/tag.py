@@ -14,7 +14,14 @@ import sys
 from collections.abc import Iterable
 from itertools import starmap
 
-from ner_lightning.cli.recognizer_flags import add_recognizer_flags, load_recognizer
+from ner_lightning.cli.recognizer_flags import (
+    add_recognizer_flags,
+    add_redaction_flags,
+    add_threshold_flag,
+    load_recognizer,
+    load_redactor,
+    read_threshold,
+)
 from ner_lightning.cli.text_input import add_text_flags, read_documents, with_progress
 from ner_lightning.errors import NerError
 from ner_lightning.formats.preannotations import TOOLS
@@ -34,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("jsonl", "conll", "colour", "color", "html", "redacted", *TOOLS),
         default="jsonl",
     )
-    parser.add_argument("--threshold", type=float, default=0.0, help="the least confidence kept")
+    add_threshold_flag(parser)
+    add_redaction_flags(parser)
     parser.add_argument(
         "--n-best", type=int, metavar="N", help="add each sentence's N best taggings"
     )
@@ -42,14 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.cli.pipes import Backlog, is_pipe
-    from ner_lightning.tagging.outputs import as_record, tag_records, write_tagged
+    from ner_lightning.tagging.outputs import as_record, tag_records, write_redacted, write_tagged
     from ner_lightning.tagging.tagger import Tagger
 
-    if not 0 <= flags.threshold <= 1:
-        raise NerError(f"--threshold {flags.threshold} is not valid; give a number from 0 to 1")
+    if flags.threshold and flags.to == "redacted":
+        raise NerError("--to redacted takes no --threshold", "give --recall, or --keep for a type")
     if flags.n_best is not None and (flags.n_best < 1 or flags.to != "jsonl"):
         raise NerError("--n-best needs a number from 1, and JSON Lines as the output")
     tagger = load_recognizer(flags)
+    threshold = read_threshold(flags, tagger.types)
+    redactor = load_redactor(flags, tagger) if flags.to == "redacted" else None
     if flags.n_best and not isinstance(tagger, Tagger):
         raise NerError("--n-best needs a model that ner-lightning has trained, as it is")
 
@@ -62,8 +72,10 @@ def run(flags: argparse.Namespace) -> None:
         return json_line(as_record(record, entities, flags.into) | {"n_best": n_best})
 
     def write(groups: Iterable[list[Document]]) -> None:
-        tagged = tag_records(tagger, groups, flags.threshold)
-        if flags.n_best:
+        tagged = tag_records(tagger, groups, threshold)
+        if redactor:
+            sys.stdout.writelines(write_redacted(redactor, groups))
+        elif flags.n_best:
             sys.stdout.writelines(starmap(with_n_best, tagged))
         else:
             sys.stdout.writelines(write_tagged(tagger, tagged, flags.to, flags.into))
@@ -80,3 +92,5 @@ def run(flags: argparse.Namespace) -> None:
         backlog.work_through(items)
     else:
         write(items)
+    for note in redactor.notes if redactor else ():
+        print(note, file=sys.stderr)

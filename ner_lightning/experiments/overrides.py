@@ -17,6 +17,7 @@ PATHS = (
     "data.dir",
     "data.unlabelled",
     "data.gazetteer",
+    "data.rules",
     "vectors.path",
     "teacher",
     "init_from",

@@ -3,17 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, tee
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from ner_lightning.errors import NerError, quote
 from ner_lightning.features.arrays import Array
+from ner_lightning.search.recall import RecallData
 from ner_lightning.text.document import Document
 from ner_lightning.text.spans import Entity
 from ner_lightning.text.splitter import Splitter
 
 Threshold = float | Mapping[str, float]  # the least confidence kept: of all types, or of some
+
+
+class _HasConfidence(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def confidence(self) -> float: ...
+
+
+Scored = TypeVar("Scored", bound=_HasConfidence)
 
 
 class Marginals(NamedTuple):
@@ -31,6 +42,7 @@ class Recognizer(ABC):
     types: Sequence[str]
     splitter = Splitter()  # its tokens, for the scores and formats that count in tokens
     seen_entities: Array | None = None  # checksums of the entities that it has trained on
+    recall_data = RecallData.empty()  # what redaction takes its threshold from
 
     @abstractmethod
     def annotate(self, documents: Iterable[Document]) -> Iterator[list[Entity]]:
@@ -45,12 +57,14 @@ class Recognizer(ABC):
         """The entities of each text, lazily and in order."""
         if isinstance(texts, str):
             raise TypeError("tag_many takes several texts; for one, use tag")
-        threshold = self.checked(threshold) if isinstance(threshold, Mapping) else threshold
+        threshold = self.checked(threshold)
         return (sure(each, threshold) for each in self.annotate(map(as_document, texts)))
 
-    def checked(self, by_type: Mapping[str, float]) -> dict[str, float]:
-        """Thresholds by type, in its own spelling of the types."""
-        return {spelled_like(name, self.types): value for name, value in by_type.items()}
+    def checked(self, threshold: Threshold) -> Threshold:
+        """In its own spelling of the types."""
+        if not isinstance(threshold, Mapping):
+            return threshold
+        return {spelled_like(name, self.types): value for name, value in threshold.items()}
 
     def marginals(self, documents: Iterable[Document]) -> Iterator[Marginals]:
         """Here from the confidences alone, so a token outside the entities is never in doubt."""
@@ -62,6 +76,17 @@ class Recognizer(ABC):
                 own = tokens_within(offsets, entity.start, entity.end)
                 in_entity[own] = certainty[own] = entity.confidence
             yield Marginals(entities, offsets, in_entity, certainty)
+
+
+class Confident(Recognizer):
+    """Those of a recognizer's entities that reach a threshold."""
+
+    def __init__(self, recognizer: Recognizer, threshold: Threshold) -> None:
+        self.recognizer, self.threshold, self.types = recognizer, threshold, recognizer.types
+        self.splitter, self.seen_entities = recognizer.splitter, recognizer.seen_entities
+
+    def annotate(self, documents: Iterable[Document]) -> Iterator[list[Entity]]:
+        return (sure(each, self.threshold) for each in self.recognizer.annotate(documents))
 
 
 def as_document(text: str) -> Document:
@@ -78,7 +103,7 @@ def spelled_like(name: str, types: Sequence[str]) -> str:
     raise NerError(f"there is no type {quote(name)}", f"choose from {', '.join(types)}")
 
 
-def sure(entities: list[Entity], threshold: Threshold) -> list[Entity]:
+def sure(entities: list[Scored], threshold: Threshold) -> list[Scored]:
     if isinstance(threshold, Mapping):
         return [each for each in entities if each.confidence >= threshold.get(each.label, 0)]
     return [each for each in entities if each.confidence >= threshold] if threshold else entities

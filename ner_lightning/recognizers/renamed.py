@@ -22,6 +22,7 @@ class Renamed(Recognizer):
     def __init__(self, recognizer: Recognizer, names: TypeMap) -> None:
         self.recognizer, self.names = recognizer, names
         self.splitter, self.seen_entities = recognizer.splitter, recognizer.seen_entities
+        self.recall_data = recognizer.recall_data.renamed(list(map(names, recognizer.types)))
 
     @property
     def types(self) -> Sequence[str]:  # type: ignore[override]

@@ -52,6 +52,7 @@ class DataSettings:
     dir: str | None
     unlabelled: Any  # a file, or a list of files
     gazetteer: str | None
+    rules: str | None
     files: dict[str, list[str]]
     download: dict[str, Download] | None
     source: str

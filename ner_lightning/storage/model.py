@@ -7,7 +7,7 @@ written beside the old one and takes over when `model.json` is replaced, so savi
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -22,11 +22,13 @@ from ner_lightning.features import frozen, gazetteer, pieces, spelling, vectors,
 from ner_lightning.features.arrays import Array
 from ner_lightning.features.featurizer import Featurizer
 from ner_lightning.features.inputs import Input
+from ner_lightning.formats.rules import Rule
 from ner_lightning.onnx_sessions import OnnxStages
 from ner_lightning.plugins import find_subclass
 from ner_lightning.search.calibration import Calibration
 from ner_lightning.search.decoding import RunStage
 from ner_lightning.search.labels import LabelSet
+from ner_lightning.search.recall import RecallData
 from ner_lightning.settings.model import Architecture, LatticeSettings
 from ner_lightning.settings.parsing import as_plain, parse
 from ner_lightning.storage import format_1, format_2, hub
@@ -37,6 +39,7 @@ FORMAT_VERSION = 3
 _PART_NAME = re.compile(r"\w+-[0-9a-f]{8}\.(json|safetensors|onnx)")
 _INPUT_FILES = ("words.json", "tables.safetensors")
 _TRANSITIONS = "transitions.safetensors"
+_RULES, _RECALL = "rules.json", "recall.safetensors"
 _BLOCK = 2**16  # bytes
 
 
@@ -62,6 +65,8 @@ class SavedModel:
     calibration: Calibration = field(default_factory=Calibration)
     # Fingerprints of the sentences that it has trained on. Formats 1 and 2 have none.
     trained_on: Array | None = None
+    rules: Sequence[Rule] = ()
+    recall_data: RecallData = field(default_factory=RecallData.empty)
 
     @property
     def labels(self) -> LabelSet:
@@ -122,6 +127,9 @@ class SavedModel:
         files = {f"{stage}.onnx": graph for stage, graph in weights.graphs.items()}
         if weights.transitions is not None:
             files[_TRANSITIONS] = safetensors.numpy.save({"transitions": weights.transitions})
+        if self.rules:
+            files[_RULES] = json.dumps(self.rules, ensure_ascii=False).encode()
+        files[_RECALL] = safetensors.numpy.save(vars(self.recall_data))
         return files | {"weights.safetensors": weights.state}
 
     def _input_files(self) -> dict[str, bytes]:
@@ -175,6 +183,9 @@ class SavedModel:
             {part.removesuffix(".onnx"): files[part] for part in files if part.endswith(".onnx")},
             manifest["graph_format"],
         )
+        recall_data = RecallData.empty()
+        if _RECALL in files:
+            recall_data = RecallData(**safetensors.numpy.load(files[_RECALL]))
         model = cls(
             architecture,
             manifest["types"],
@@ -184,6 +195,8 @@ class SavedModel:
             weights,
             Calibration(**manifest["calibration"]),
             stored.get("trained_on"),
+            [Rule(*each) for each in json.loads(files.get(_RULES, b"[]"))],
+            recall_data,
         )
         if transitions is not None and transitions.shape != model.labels.legal.shape:
             raise ValueError("its types do not fit its weights")

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ner_lightning.formats.preannotations import TOOLS, Task, write_preannotations
 from ner_lightning.formats.write import column_rows, json_line
 from ner_lightning.recognizers.base import Recognizer, Threshold, sure
 from ner_lightning.text.alignment import cut_at, over_tokens
-from ner_lightning.text.display import pieces, printable, stretches
+from ner_lightning.text.display import pieces, printable
 from ner_lightning.text.document import Document
 from ner_lightning.text.normalisation import dehyphenated
 from ner_lightning.text.schemes import to_stacked_tags
 from ner_lightning.text.spans import Entity, Span
+
+if TYPE_CHECKING:
+    from ner_lightning.recognizers.redaction import Redactor
 
 _COLOURS = (43, 46, 42, 45, 41, 44)  # ANSI backgrounds
 
@@ -51,7 +54,7 @@ def as_record(document: Document, entities: list[Entity], into: str) -> dict[str
 def write_tagged(
     recognizer: Recognizer, tagged: Tagged, form: str, into: str = "entities"
 ) -> Iterator[str]:
-    """The pieces of a file. `form` is a choice of `--to`."""
+    """The pieces of a file. `form` is a choice of `--to`, other than redacted."""
     if form == "jsonl":
         return (json_line(as_record(*each, into)) for each in tagged)
     if form == "conll":
@@ -63,14 +66,13 @@ def write_tagged(
         from ner_lightning.pages import render
 
         return render("entities.html", recognizer.types, texts=texts)
-    if form == "redacted":
-        return (
-            "".join(f"[{span[2]}]" if span else part for part, span in stretches(text, spans))
-            + "\n" * (not text.endswith("\n"))
-            for text, spans in texts
-        )
     colours = {name: _COLOURS[i % len(_COLOURS)] for i, name in enumerate(recognizer.types)}
     return (_in_colour(text, spans, colours) for text, spans in texts)
+
+
+def write_redacted(redactor: "Redactor", groups: Iterable[list[Document]]) -> Iterator[str]:
+    for texts in redactor.redact_many([each.text for each in group] for group in groups):
+        yield from (text + "\n" * (not text.endswith("\n")) for text in texts)
 
 
 def _in_colour(text: str, spans: Sequence[Sequence[Any]], colours: dict[str, int]) -> str:

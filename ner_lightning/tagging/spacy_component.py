@@ -30,7 +30,7 @@ def make_component(
     nlp: Language,
     name: str,
     path: str,
-    threshold: float,
+    threshold: float | dict[str, float],
     overwrite: bool,
     device: str,
     spans_key: str,
@@ -43,7 +43,12 @@ class EntityTagger:
     spaCy's own components it keeps the entities that are set already, unless `overwrite`."""
 
     def __init__(
-        self, path: str, threshold: float, overwrite: bool, device: str, spans_key: str
+        self,
+        path: str,
+        threshold: float | dict[str, float],
+        overwrite: bool,
+        device: str,
+        spans_key: str,
     ) -> None:
         self.path, self.threshold, self.overwrite, self.device = path, threshold, overwrite, device
         self.spans_key = spans_key

@@ -1,27 +1,42 @@
 """The public face of a trained model."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice, pairwise, tee
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from ner_lightning.errors import NerError, quote
 from ner_lightning.formats.names import read_names
-from ner_lightning.recognizers.base import Marginals, Recognizer, as_document, offset_array, sure
+from ner_lightning.formats.rules import read_rules
+from ner_lightning.recognizers.base import (
+    Marginals,
+    Recognizer,
+    Threshold,
+    as_document,
+    offset_array,
+    sure,
+    tokens_within,
+)
+from ner_lightning.recognizers.rules import Merged
 from ner_lightning.search.decoded import Decoded, Spans
 from ner_lightning.storage.model import SavedModel, damaged
 from ner_lightning.tagging import long_texts
 from ner_lightning.tagging.characters import spell_out, widen
 from ner_lightning.tagging.predictor import Predictor, Reader
 from ner_lightning.tagging.results import Highlighted, ScoredSpan, Tagging
-from ner_lightning.text.document import Document, Tokens
+from ner_lightning.text.document import Document, Sentence, Tokens
 from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Entity, Offsets, Span, outermost
 from ner_lightning.text.splitter import SECTION, locate
+
+if TYPE_CHECKING:
+    from ner_lightning.recognizers.redaction import Redactor
 
 T = TypeVar("T")
 Join = Callable[[Sequence[T], Sequence[int]], T]  # as in `long_texts.py`
@@ -43,9 +58,21 @@ class Tagger(Recognizer):
         if threads is not None and not (isinstance(threads, int | np.integer) and threads >= 1):
             raise NerError(f"threads={threads!r} is not valid; give a whole number from 1")
         self.model, self.types, self.splitter = model, list(model.types), model.splitter
-        self.seen_entities = model.seen_entities
+        self.seen_entities, self.recall_data = model.seen_entities, model.recall_data
         self._arguments = (model, device, threads, engine)
-        self._predictor = Predictor(model, device, threads, engine)
+        self._redactors: dict[tuple[Any, ...], Redactor] = {}
+        self._merged: Merged | None = None
+        self._predictor: Predictor
+        if model.rules:
+            network = Tagger(replace(model, rules=()), device, threads, engine)
+            self._merged, self._predictor = Merged(network, model.rules), network._predictor
+            self.types = self._merged.types
+        else:
+            self._predictor = Predictor(model, device, threads, engine)
+
+    @property
+    def without_rules(self) -> Recognizer:
+        return self._merged.recognizer if self._merged else self
 
     @classmethod
     def load(
@@ -55,15 +82,19 @@ class Tagger(Recognizer):
         threads: int | None = None,
         engine: str = "auto",
         gazetteer: str | Path | Iterable[tuple[str, str]] | None = None,
+        rules: str | Path | None = None,
     ) -> "Tagger":
         """Load a run's folder, its `model` folder, or a hub repository's `OWNER/NAME`.
         By default large inputs use every core.
-        `gazetteer` adds names to the model's list: a file, or pairs of phrase and type."""
+        `gazetteer` adds names to the model's list: a file, or pairs of phrase and type.
+        `rules` is a file of rules, which come before the model's own."""
         model = SavedModel.load(path)
         if isinstance(gazetteer, str | Path):
             gazetteer = read_names(gazetteer)
         if gazetteer is not None:
             model = model.with_names(gazetteer)
+        if rules is not None:
+            model = replace(model, rules=[*read_rules(rules), *model.rules])
         try:
             return cls(model, device, threads, engine)
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
@@ -73,24 +104,43 @@ class Tagger(Recognizer):
         return type(self), self._arguments
 
     def annotate(self, documents: Iterable[Document]) -> Iterator[list[Entity]]:
-        for document, offsets, found in self._by_document(documents, self._spans_over_tokens):
-            yield _entities(document.text, offsets, found)
+        if self._merged:
+            return self._merged.annotate(documents)
+        found = self._by_document(documents, self._spans_over_tokens)
+        return (_entities(document.text, offsets, own) for document, offsets, own in found)
 
-    def tag(self, text: str, threshold: float = 0.0) -> list[Entity]:
-        if len(as_document(text).text) > SECTION:
+    def tag(self, text: str, threshold: Threshold = 0.0) -> list[Entity]:
+        if len(as_document(text).text) > SECTION or self._merged:
             return super().tag(text, threshold)
         sentences = self.splitter.split(text)  # without a stream's overhead
         found = self._predict([sentences], self._best_spans, long_texts.join_spans)
-        return sure(_entities(text, locate(text, sentences), found), threshold)
+        return sure(_entities(text, locate(text, sentences), found), self.checked(threshold))
+
+    def redact(
+        self, text: str, recall: float = 0.99, replace: str = "type", keep: Iterable[str] = ()
+    ) -> str:
+        """The text as `ner redact` writes it. Warns where dev cannot vouch for the `recall`."""
+        from ner_lightning.recognizers.redaction import Redactor
+
+        options = recall, replace, (keep,) if isinstance(keep, str) else tuple(keep)
+        if options not in self._redactors:
+            redactor = self._redactors[options] = Redactor(self, *options)
+            if not redactor.is_measured:
+                warnings.warn(redactor.notes[0], stacklevel=2)
+        return self._redactors[options].redact(text)
 
     def marginals(self, documents: Iterable[Document]) -> Iterator[Marginals]:
+        if self._merged:
+            yield from self._merged.marginals(documents)
+            return
         if self.splitter.marks_spaces:  # it has no belief about a word, only about its characters
             documents = (as_document(each.text) for each in documents)
         predict = partial(self._predict, read=self._marginals, join=long_texts.join_marginals)
         for document, lazy_offsets, lazy_found in self._by_document(documents, predict):
             offsets, found = list(lazy_offsets), list(lazy_found)
             entities = _entities(document.text, offsets, (own[0] if own else [] for own in found))
-            both = np.concatenate([np.zeros((2, 0)), *(own[1] for own in found if own)], axis=1)
+            arrays = [own[1] for own in found if own] or [np.zeros((2, 0))]
+            both = arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=1)
             yield Marginals(entities, offset_array(offsets), both[0], both[1])
 
     def tag_tokens(self, sentences: Iterable[Tokens], document: bool = False) -> list[list[str]]:
@@ -99,7 +149,7 @@ class Tagger(Recognizer):
         documents = [list(sentences)] if document else ([tokens] for tokens in sentences)
         tags = []
         for chunk in _chunks(documents, first=_CHUNK_TOKENS):
-            if not self.splitter.marks_spaces:
+            if not (self.splitter.marks_spaces or self._merged):
                 tags += self._predict(chunk, lambda block: block.iob2(), long_texts.join_tokens)
                 continue
             for spans, tokens in zip(self._spans_over_tokens(chunk), chain(*chunk), strict=True):
@@ -107,14 +157,16 @@ class Tagger(Recognizer):
         return tags
 
     def tag_documents(
-        self, documents: Iterable[Sequence[Tokens]], threshold: float = 0.0
+        self, documents: Iterable[Sequence[Tokens]], threshold: Threshold = 0.0
     ) -> Iterator[list[list[ScoredSpan]]]:
         """For each document of tokenised sentences, lazily, each sentence's spans."""
+        threshold = self.checked(threshold)
         for found in _in_chunks(self._spans_over_tokens, documents):
-            yield [[span for span in spans if span.confidence >= threshold] for spans in found]
+            yield [sure(spans, threshold) for spans in found]
 
     def n_best(self, text: str | Document, n: int) -> list[list[Tagging]]:
-        """For each sentence of a text, its `n` likeliest taggings, the best first."""
+        """For each sentence of a text, its `n` likeliest taggings, the best first. They
+        are the network's alone, without rules."""
         if n < 1:
             raise NerError(f"n={n} is not valid for n-best; give 1 or more")
         document = text if isinstance(text, Document) else as_document(text)
@@ -127,7 +179,7 @@ class Tagger(Recognizer):
             for offsets, taggings in zip(locate(document.text, sentences), found, strict=True)
         ]
 
-    def highlight(self, text: str, threshold: float = 0.0) -> Highlighted:
+    def highlight(self, text: str, threshold: Threshold = 0.0) -> Highlighted:
         """The text with its entities marked, as a notebook's cell shows it."""
         return Highlighted(text, self.tag(text, threshold), list(self.types))
 
@@ -148,6 +200,8 @@ class Tagger(Recognizer):
                 yield document, document.token_offsets(self.splitter), own
 
     def _spans_over_tokens(self, documents: Sequence[Sequence[Tokens]]) -> list[list[ScoredSpan]]:
+        if self._merged:
+            return _over_given_tokens(self._merged, documents)
         if not self.splitter.marks_spaces:
             return self._predict(documents, self._best_spans, long_texts.join_spans)
         _require_tokens(list(chain.from_iterable(documents)))
@@ -209,7 +263,7 @@ class Tagger(Recognizer):
     def _marginals(self, block: Decoded) -> list[list[Any]]:
         """Each sentence's spans, and (2, T) its tokens' `in_entity` and `certainty`."""
         both = np.stack([block.entity_probabilities(), block.certainty()])
-        by_sentence = np.split(both, block.starts[1:], axis=1)
+        by_sentence = (both[:, a:b] for a, b in pairwise([*block.starts.tolist(), None]))
         return list(map(list, zip(self._best_spans(block), by_sentence, strict=True)))
 
     def _with_confidences(self, block: Decoded, spans: Spans) -> list[list[ScoredSpan]]:
@@ -230,6 +284,27 @@ def _entities(
             start, end = offsets[first][0], offsets[after - 1][1]
             entities.append(Entity(text[start:end], label, start, end, confidence))
     return entities
+
+
+def _over_given_tokens(
+    recognizer: Recognizer, documents: Sequence[Sequence[Tokens]]
+) -> list[list[ScoredSpan]]:
+    """Each sentence's entities, widened to whole tokens and cut at its ends."""
+    _require_tokens(list(chain.from_iterable(documents)))
+    given = [Document(list(map(Sentence, each))) for each in documents]
+    found: list[list[ScoredSpan]] = []
+    for document, entities in zip(given, recognizer.annotate(given), strict=True):
+        places = [
+            (len(found) + n, i) for n, own in enumerate(document.offsets) for i in range(len(own))
+        ]
+        offsets = offset_array(document.offsets)
+        found += [[] for _ in document.sentences]
+        for _, label, start, end, confidence in entities:
+            tokens = places[tokens_within(offsets, start, end)]
+            for number, own in groupby(tokens, lambda place: place[0]):
+                covered = [i for _, i in own]
+                found[number].append(ScoredSpan(covered[0], covered[-1] + 1, label, confidence))
+    return found
 
 
 def _in_chunks(predict: Predict[T], documents: Iterable[Sequence[Tokens]]) -> Iterator[list[T]]:

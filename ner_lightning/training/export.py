@@ -7,6 +7,7 @@ from typing import Any
 
 from ner_lightning.atomic import write_file
 from ner_lightning.evaluation.evaluation import Evaluation
+from ner_lightning.evaluation.leaks import measure_recall
 from ner_lightning.evaluation.plots import plot_run
 from ner_lightning.evaluation.score_tables import as_range, tables
 from ner_lightning.evaluation.tables import as_text
@@ -32,9 +33,18 @@ def export_and_score(
     held_out = {name: each for name, each in data.splits.named().items() if name != "train"}
     results = {name: Evaluation.run(tagger, corpus) for name, corpus in held_out.items()}
     calibration = Calibration()
-    if data.dev_can_calibrate and results["dev"].correct.any():
-        calibration = Calibration.fit(results["dev"].confidences, results["dev"].correct)
-    replace(model, calibration=calibration).save(run.model, same_inputs=True)
+    if data.dev_can_calibrate:
+        own = (
+            Evaluation.run(tagger.without_rules, held_out["dev"]) if model.rules else results["dev"]
+        )
+        if own.correct.any():
+            calibration = Calibration.fit(own.confidences, own.correct)
+    recall_data = measure_recall(
+        tagger, data.prepared.train, held_out.get("dev"), data.prepared.trained_on
+    )
+    replace(model, calibration=calibration, recall_data=recall_data).save(
+        run.model, same_inputs=True
+    )
 
     metrics = {}
     for name, result in results.items():

@@ -19,6 +19,7 @@ from ner_lightning.features.frozen import FrozenEncoder
 from ner_lightning.features.inputs import TrainingWords
 from ner_lightning.features.spelling import UNKNOWN
 from ner_lightning.features.words import canonical
+from ner_lightning.formats.rules import read_rules
 from ner_lightning.model.decoders import Decoder
 from ner_lightning.model.embedders.base import EmbedderPart
 from ner_lightning.model.embedders.embedder import list_parts
@@ -71,6 +72,9 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
             inputs["transformer"] = replace(new, graph=old.graph, checksum=old.checksum)
     phrases = {sentence.phrase(span) for sentence in train.sentences for span in sentence.spans}
     checksums = np.array(list(map(phrase_checksum, phrases)), np.uint32)
+    rules = [*(source.rules if source else ())]
+    if settings.data.rules:  # they take the place of a source's, so that a rule can be taken back
+        rules = read_rules(settings.data.rules)
     return SavedModel(
         Architecture(embedder, parts, encoder, decoder, search),
         types=types,
@@ -78,6 +82,7 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
         splitter=splitter,
         seen_entities=np.union1d(checksums, source.seen_entities if source else checksums),
         trained_on=np.array(sorted(data.trained_on), np.uint64),
+        rules=rules,
     )
 
 

@@ -72,7 +72,7 @@ def test_only_fully_labelled_texts_are_written_as_finished():
     assert "no unknown tags" in result.stderr
 
 
-def test_tag_writes_its_entities_for_each_tool_and_redacted():
+def test_tag_writes_its_entities_for_each_tool():
     Path("a.txt").write_bytes(TEXT.encode())
 
     def tag(form):
@@ -82,10 +82,6 @@ def test_tag_writes_its_entities_for_each_tool_and_redacted():
     assert spans
     for tool in TOOLS:
         assert texts_in(tag(tool)) == [(TEXT, spans)]
-    redacted = TEXT
-    for start, end, label in reversed(spans):
-        redacted = f"{redacted[:start]}[{label}]{redacted[end:]}"
-    assert tag("redacted") == redacted + "\n"
 
 
 @pytest.mark.parametrize("form", ["jsonl", "conll", *TOOLS])

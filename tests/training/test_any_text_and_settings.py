@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from ner_lightning import Tagger
+from ner_lightning import Redactor, Tagger
 from tests.tiny import ROOT, SMALL, assert_refused, ner, train
 
 # Sentence patterns, people and places. Several change their length with their case: ß, İ, ŉ, ΐ, և.
@@ -114,6 +114,7 @@ CHOICES = [
     (0.3, ["loss.language_model=0.1", "loss.l2=0.01"]),
     (0.2, ["optimizer.schedule=step", "optimizer.warmup=0", "early_stopping=1"]),
     (0.2, ["trainer.precision=bf16-mixed", "+trainer.accumulate_grad_batches=2"]),
+    (0.3, ["data.rules=rules.toml"]),
 ]
 # What a preset would download, and the stand-in that it gets.
 DOWNLOADS = {
@@ -151,6 +152,8 @@ def assert_tags(run, texts):
     for text in [*texts[:2], texts[0].upper(), texts[0].lower()]:
         for entity in tagger.tag(text):
             assert entity.text == text[entity.start : entity.end] != ""
+        masked = Redactor(tagger, replace="mask").redact(f"{text} bo@example.org")
+        assert masked[len(text) + 1 :] == "█" * len("bo@example.org")
     assert len(tagger.tag_tokens([texts[0].split()])[0]) == len(texts[0].split())
 
 
@@ -184,6 +187,9 @@ def test_any_settings_train_or_are_refused(
     (tmp_path / "raw.txt").write_text("\n".join(raw), "utf-8")
     places = LANGUAGES[language][2].split("|")
     (tmp_path / "names.tsv").write_text("".join(f"{name}\tLOC\n" for name in places), "utf-8")
+    (tmp_path / "rules.toml").write_text(
+        f"[LOC]\nphrases = {json.dumps(places, ensure_ascii=False)}\n[N]\nregex = '\\d+'", "utf-8"
+    )
     files = {"hub": hub_folder, "vectors": vectors_file, "trained": sample_run}
     files |= {"names": "names.tsv", "raw": "raw.txt"}
 
