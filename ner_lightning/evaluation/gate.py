@@ -12,12 +12,13 @@ from ner_lightning.evaluation.regressions import broken_sentences
 from ner_lightning.evaluation.significance import LEVEL, Difference, f1_of, resampled_f1
 from ner_lightning.features.arrays import Array
 
-# Two seeds differ by more than the choice of test sentences explains, and weak models most of
-# all. So a loss is tolerated up to this share of the old model's error, 1 - F1.
-OVERALL_TOLERANCE = 0.1
-TYPE_TOLERANCE = 0.2
-# A type is lost if the new model finds none of it, and the old one found at least so many.
-FOUND_BEFORE = 3
+# Two seeds differ by more than the choice of test sentences explains, most of all in one type and
+# in weak models. So a loss is tolerated up to the larger of a fixed F1, and a share of the old
+# model's error, 1 - F1. benchmarks/gate.py measures what these let through.
+OVERALL_TOLERANCE = (0.01, 0.05)
+TYPE_TOLERANCE = (0.05, 0.2)
+# A type that is no longer predicted is lost if the old model found so many. One may be luck.
+FOUND_BEFORE = 2
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def changes(
     resampled_old, resampled_new = np.split(resampled_f1(np.concatenate(counts)), 2, axis=1)
     spreads = (resampled_new - resampled_old).std(0)
     old_f1, new_f1 = f1_of(counts.sum(2)).tolist()
-    old_found, new_found = counts[..., 0].sum(2).tolist()
+    old_correct, new_predicted = counts[0, ..., 0].sum(1).tolist(), counts[1, ..., 1].sum(1)
 
     found = []
     for row, name in enumerate([None, *types]):
@@ -80,9 +81,10 @@ def changes(
         margin = NormalDist().inv_cdf(1 - risk / 2) * float(spreads[row])
         value = new_f1[row] - old_f1[row]
         difference = Difference(value, max(value - margin, -1), min(value + margin, 1), False)
-        share = OVERALL_TOLERANCE if name is None else TYPE_TOLERANCE
-        is_lost = not new_found[row] and old_found[row] >= (1 if name in lacking else FOUND_BEFORE)
-        found.append(Change(difference, share * (1 - old_f1[row]), is_lost))
+        fixed, share = OVERALL_TOLERANCE if name is None else TYPE_TOLERANCE
+        was_found = old_correct[row] >= (1 if name in lacking else FOUND_BEFORE)
+        tolerance = max(fixed, share * (1 - old_f1[row]))
+        found.append(Change(difference, tolerance, was_found and not new_predicted[row]))
     return found[0], dict(zip(types, found[1:], strict=True))
 
 

@@ -23,7 +23,7 @@ def as_report(found: Mapping[str, Any]) -> str:
         as_text(rows, last_is_text=True),
         f"Brackets hold {LEVEL:.0%} paired bootstrap intervals; the types' hold all at once.",
         "A row fails if even its interval's best end is a loss beyond the tolerance, which allows",
-        "for the luck of training. A type also fails if it is no longer found at all.",
+        "for the luck of training. A type also fails if it is no longer predicted at all.",
         "",
         f"The new one makes new mistakes in {found['broken']['sentences']:,} sentence(s).",
     ]

@@ -8,6 +8,7 @@ from seqeval import metrics
 
 from ner_lightning.evaluation.evaluation import Evaluation
 from ner_lightning.evaluation.mistakes import phrase_checksum
+from ner_lightning.evaluation.score_tables import tables
 from ner_lightning.evaluation.significance import paired_difference
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
@@ -113,3 +114,18 @@ def test_equal_systems_are_called_different_about_one_time_in_twenty(seeds, seed
 def test_a_real_gap_is_found():
     random = np.random.default_rng(0)
     assert all(paired_difference(*simulate(random, 3, 0.05, 1), 200).low > 0 for _ in range(20))
+
+
+def test_inner_entities_are_scored_apart_where_there_are_any():
+    outer, first, last, flat = Span(0, 3, "A"), Span(0, 1, "B"), Span(2, 3, "B"), Span(4, 6, "B")
+    crossing, same_edges = Span(5, 7, "A"), Span(4, 6, "A")
+    gold = [first, outer, last, flat, same_edges, crossing]
+    predicted = [outer, Span(1, 2, "B"), last, Span(2, 4, "B"), flat]
+    found = scores_of([Sentence(list("abcdefg"), gold)], [predicted])
+    assert [found["inner"][key] for key in ("correct", "predicted", "gold")] == [1, 2, 2]
+    assert [found["outer"][key] for key in ("correct", "predicted", "gold")] == [2, 3, 4]
+    assert tables(found)["Entities"][-1][:3] == ["all inner", "50.00", "50.00"]
+
+    found = scores_of([Sentence(list("abcdefg"), [outer, flat, crossing])], [predicted])
+    assert not found.keys() & {"inner", "outer"}
+    assert tables(found)["Entities"][-1][0] == "all"
