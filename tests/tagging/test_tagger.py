@@ -164,8 +164,11 @@ def test_a_run_folder_of_each_format_still_resumes_and_compares(version):
     result = ner("train", "resume=run", "data.train=a.conll", "data.dev=a.conll")
     assert result.returncode == 0, result.stderr
     assert "\n    1 " not in result.stdout
-    assert len(json.loads(Path("run/metrics.json").read_text())["epochs"]) == 3
-    assert "baseline" in ner("compare", "run").stdout
+    metrics = json.loads(Path("run/metrics.json").read_text())
+    assert len(metrics["epochs"]) == 3
+    row = ner("compare", "run").stdout.splitlines()[1].split()
+    assert (row[1], row[-1]) == ("1", "baseline")
+    assert f"{100 * metrics['dev']['f1']:.2f}" in row
 
 
 def test_early_stopping_goes_on_counting_from_a_checkpoint_of_format_1():

@@ -10,6 +10,7 @@ import pytest
 from ner_lightning import load_settings
 from ner_lightning.data.splits import load_splits
 from ner_lightning.evaluation.significance import f1_of, interval, resampled_f1
+from ner_lightning.training import export
 from tests.tiny import SAMPLE, SMALL, assert_refused, ner, write_corpus
 
 
@@ -27,9 +28,10 @@ def test_folds_share_out_whole_documents_and_train_on_none_of_their_text():
     assert_refused(ner("train", "data.train=a.conll", "data.fold=5"), "0 to 4")
 
 
-def test_compare_pools_the_folds_and_pairs_systems_on_them():
+def test_compare_pools_the_folds_and_pairs_systems_on_them(monkeypatch):
+    monkeypatch.setattr(export, "plot_run", lambda _: b"")  # slower than a tiny job's training
     data = [f"data.train={SAMPLE}/dev.conll", "data.folds=3", "data.fold=0,1,2", *SMALL]
-    grid = ["optimizer.lr=0,0.03", "trainer.max_epochs=10", "hydra.sweep.dir=sweep"]
+    grid = ["optimizer.lr=0,0.03", "trainer.max_epochs=10", "hydra.sweep.dir=sweep", "logger=none"]
     result = ner("train", "-m", *data, *grid)
     assert "Dev scores pool 3 folds" in result.stdout
     runs = [json.loads(p.read_text()) for p in Path("sweep").glob("*lr=0.03/metrics.json")]

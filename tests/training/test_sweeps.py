@@ -7,7 +7,16 @@ from pathlib import Path
 import pytest
 
 from ner_lightning.data import splits
+from ner_lightning.training import export
 from tests.tiny import SMALL, assert_refused, ner, ner_process, train
+
+SWEEP = ["hydra.sweep.dir=sweep", "logger=none"]
+
+
+@pytest.fixture(autouse=True)
+def _without_each_runs_plot(monkeypatch):
+    """Drawing it takes longer than a tiny job's training. The sweep's own plots are still drawn."""
+    monkeypatch.setattr(export, "plot_run", lambda _: b"")
 
 
 def finished(folder="sweep"):
@@ -40,14 +49,7 @@ def test_a_sweep_reads_once_goes_on_after_a_failure_and_compares(tiny, monkeypat
 
 def test_other_settings_in_a_sweeps_folder_get_their_own_jobs(tiny):
     for epochs in (1, 2, 2):
-        ner(
-            "train",
-            "-m",
-            *tiny,
-            "seed=1,2",
-            f"trainer.max_epochs={epochs}",
-            "hydra.sweep.dir=sweep",
-        )
+        ner("train", "-m", *tiny, "seed=1,2", f"trainer.max_epochs={epochs}", *SWEEP)
     assert sorted(len(metrics["epochs"]) for metrics in finished().values()) == [1, 1, 2, 2]
 
 
@@ -62,9 +64,7 @@ def test_other_settings_in_a_sweeps_folder_get_their_own_jobs(tiny):
     ],
 )
 def test_recipe(tiny, recipe, jobs):
-    result = ner(
-        "train", f"experiment={recipe}", *tiny[:2], "trainer.max_epochs=1", "hydra.sweep.dir=sweep"
-    )
+    result = ner("train", f"experiment={recipe}", *tiny[:2], "trainer.max_epochs=1", *SWEEP)
     assert result.returncode == 0, result.stderr
     with Path("sweep/report/table.csv").open() as table:
         assert len(list(csv.reader(table))) - 1 == len(finished()) == jobs
@@ -74,8 +74,8 @@ def test_recipe(tiny, recipe, jobs):
 
 
 def test_alpha_is_swept_on_a_trained_model(tmp_path):
-    trained = train(tmp_path / "run", "model=birnn", "trainer.max_epochs=4")
-    result = ner("train", "experiment=report_alpha", "init_from=run", "hydra.sweep.dir=sweep")
+    trained = train(tmp_path / "run", "model=birnn", "trainer.max_epochs=4", "logger=none")
+    result = ner("train", "experiment=report_alpha", "init_from=run", *SWEEP)
     assert result.returncode == 0, result.stderr
     runs = finished()
     assert not any(metrics["epochs"] for metrics in runs.values())
@@ -88,18 +88,18 @@ def test_alpha_is_swept_on_a_trained_model(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "overrides",
+    ("run", "overrides"),
     [
-        "experiment=optuna hydra.sweeper.n_trials=2",
-        "-m seed=1,2 hydra/launcher=joblib hydra.launcher.n_jobs=2",
-        "-m seed=1,2 hydra/launcher=submitit_local",
+        (ner, "experiment=optuna hydra.sweeper.n_trials=2"),
+        # Launchers start workers, which should end with the command.
+        (ner_process, "-m seed=1,2 hydra/launcher=joblib hydra.launcher.n_jobs=2"),
+        (ner_process, "-m seed=1,2 hydra/launcher=submitit_local"),
     ],
     ids=["optuna", "joblib", "submitit"],
 )
-def test_sweep_plugin(tiny, overrides):
-    result = ner_process(
-        "train", *overrides.split(), *tiny, "trainer.max_epochs=1", "hydra.sweep.dir=sweep"
-    )
+@pytest.mark.filterwarnings("ignore:Deprecated API features", "ignore:The distribution is")
+def test_sweep_plugin(tiny, run, overrides):
+    result = run("train", *overrides.split(), *tiny, "trainer.max_epochs=1", *SWEEP)
     assert result.returncode == 0, result.stderr
     assert len(finished()) == 2
     assert_compared(result)
@@ -112,6 +112,7 @@ def test_compare(tmp_path):
     Path("a.conll").write_text("".join(rows))
     Path("dev.conll").write_text("".join(rows) + f"{hostile}\tB-<i>\n")
     data = ["data.train=a.conll", "data.dev=dev.conll", *SMALL, "trainer.max_epochs=3"]
+    data.append("logger=none")
     ner("train", "-m", *data, "optimizer.lr=0,0.02,0.03", "seed=1,2", "hydra.sweep.dir=logs/sweep")
     shutil.copytree("logs/sweep/optimizer.lr=0,seed=1", "logs/z-copy")
     shutil.copytree("logs/z-copy/.hydra", "logs/<b>half/.hydra")
@@ -131,5 +132,5 @@ def test_compare(tmp_path):
     }
     assert_refused(ner("compare", "logs", "--baseline", "nothing"), "optimizer.lr=0.02")
     train(tmp_path / "logs/other", *data, "data.dev=a.conll")
-    assert_refused(ner("compare", "logs"), "different dev data")
+    assert_refused(ner("compare", "logs"), "different dev data", "one test file")
     assert_refused(ner("compare", "logs/report"), "no finished runs")
