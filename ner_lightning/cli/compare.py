@@ -1,7 +1,8 @@
 """Compare the runs under some folders.
 
-Runs that differ only by seed form a group. The table ranks the groups by dev F1, and says
-whether each differs from the baseline by more than noise. The report holds curves and mistakes.
+Runs that differ only by seed form a group. The table ranks the groups by dev F1, or by test F1 if
+they share only a test file, and says whether each differs from the baseline by more than noise.
+The report holds curves and mistakes.
 
   ner compare logs/my-sweep --baseline model=birnn
 """

@@ -45,8 +45,8 @@ def plot_curves(groups: Mapping[str, Sequence[Epochs]]) -> bytes:
     return _png(figure)
 
 
-def plot_sweep(setting: str, lines: Mapping[str, Points]) -> bytes:
-    """Dev F1 against a swept number."""
+def plot_sweep(setting: str, lines: Mapping[str, Points], score: str) -> bytes:
+    """A score, such as "Dev F1", against a swept number."""
     figure = Figure((6.5, 3.8 + 0.12 * len(lines)), layout="constrained")
     axes = figure.subplots()
     for style, (name, points) in enumerate(lines.items()):
@@ -58,7 +58,7 @@ def plot_sweep(setting: str, lines: Mapping[str, Points]) -> bytes:
     if len(values) <= 10:
         axes.set_xticks(values, [f"{x:g}" for x in values])
     axes.set_xlabel(setting, parse_math=False)
-    axes.set_ylabel("Dev F1, %")
+    axes.set_ylabel(f"{score}, %")
     axes.grid(alpha=0.3)
     if len(lines) > 1:
         _legend(figure, axes, list(lines))

@@ -19,6 +19,7 @@ from ner_lightning.evaluation.significance import (
     resampled_f1,
 )
 from ner_lightning.experiments.groups import Group, differing, group_runs
+from ner_lightning.experiments.trials import SPLITS
 from ner_lightning.features.arrays import Array
 from ner_lightning.storage.run import RunFolder
 
@@ -27,56 +28,66 @@ _SCORES = [("dev", name) for name in ("accuracy", "precision", "recall", "f1")] 
 
 @dataclass
 class Comparison:
-    groups: list[Group]  # the best on dev first
+    groups: list[Group]  # the best first
+    ranked_by: str  # "dev", or "test" if the groups have no dev data in common
     baseline: Group
-    differences: dict[str, Difference]  # by group
+    differences: dict[str, dict[str, Difference]]  # by split, and then by group
     left_out: list[str]  # runs, each with its reason
 
     @classmethod
     def of(cls, runs: Sequence[RunFolder], baseline: str | None = None) -> "Comparison":
-        left_out = [
-            f"{run.shown}: " + (f"failed: {run.failure}" if run.failure else "unfinished")
-            for run in runs
-            if not run.finished
-        ]
-        finished = [run for run in runs if run.finished]
-        left_out += [f"{run.shown}: no dev split" for run in finished if "dev" not in run.metrics]
-        groups, surplus = group_runs([run for run in finished if "dev" in run.metrics])
+        left_out, scored = [], []
+        for run in runs:
+            if not run.finished:
+                left_out.append(
+                    f"{run.shown}: " + (f"failed: {run.failure}" if run.failure else "unfinished")
+                )
+            elif run.metrics.keys().isdisjoint(SPLITS):
+                left_out.append(f"{run.shown}: no dev split, and no test scores")
+            else:
+                scored.append(run)
+        groups, surplus = group_runs(scored)
         if not groups:
             raise NerError("; ".join(["no finished runs to compare", *left_out]))
         left_out += surplus
-        trials = (trial for group in groups for trial in group.trials.values())
-        by_data = {trial.dev.data: next(iter(trial.runs.values())) for trial in trials}
-        if len(by_data) > 1:
-            first, second, *_ = by_data.values()
-            problem = f"{first.shown} and {second.shown} were scored on different dev data"
-            raise NerError(problem, "name only runs that share theirs, so that they can be paired")
-        groups.sort(key=lambda group: -group.values("dev", "f1").mean())
+
+        ranked_by = "dev" if _same_data(groups, "dev") else "test"
+        if ranked_by == "dev":
+            with_dev = [group for group in groups if group.data("dev")]
+            for group in [group for group in groups if not group.data("dev")]:
+                if not (_same_data(with_dev, "test") and _same_data([*with_dev, group], "test")):
+                    groups.remove(group)
+                    reason = "no dev split, and not the others' test data"
+                    left_out += [f"{run.shown}: {reason}" for run in group.runs]
+        else:
+            _require_one_test(groups)
+        groups.sort(key=lambda group: _rank(group, ranked_by))
         chosen = groups[0] if baseline is None else _find(groups, baseline)
-        counts = {each.name: _by_seed(each.counts("dev")) for each in groups}
-        base = counts.pop(chosen.name)
-        differences = {name: paired_difference(own, base) for name, own in counts.items()}
-        return cls(groups, chosen, differences, left_out)
+        differences = {split: _differences(groups, chosen, split) for split in SPLITS}
+        return cls(groups, ranked_by, chosen, differences, left_out)
 
     def table(self) -> list[list[str]]:
         """For people: a header, then percentages as mean ± standard deviation over seeds."""
         # Test scores stand side by side only if they are of the same test data.
-        tests = {run.metrics.get("test_data") for group in self.groups for run in group.runs}
-        scores = _SCORES if len(tests - {None}) == 1 else _SCORES[:-1]
+        splits = ["dev"] * any(group.data("dev") for group in self.groups)
+        splits += ["test"] * _same_data(self.groups, "test")
+        scores = [(split, name) for split, name in _SCORES if split in splits]
+        paired = [split for split in splits if self.differences[split]] or [self.ranked_by]
         names = [f"{split} {name.replace('f1', 'F1')}" for split, name in scores]
-        intervals = [split for split, name in scores if name == "f1"]
-        names += [f"{split} F1 interval" for split in intervals]
-        rows = [["settings", "seeds", *names, "parameters", "training", "dev F1 against baseline"]]
+        names += [f"{split} F1 interval" for split in splits]
+        names += ["parameters", "training", *(f"{split} F1 against baseline" for split in paired)]
+        rows = [["settings", "seeds", *names]]
         for group in self.groups:
+            unpaired = "baseline" if group is self.baseline else "-"
             rows.append(
                 [
                     group.name,
                     str(len(group.trials)),
                     *(_spread(100 * group.values(*keys)) for keys in scores),
-                    *(as_range(_interval(group.counts(split))) for split in intervals),
+                    *(as_range(_interval(group.counts(split))) for split in splits),
                     f"{group.values('parameters').mean():,.0f}",
                     f"{group.values('training_seconds').mean():,.0f} s",
-                    str(self.differences.get(group.name, "baseline")),
+                    *(str(self.differences[split].get(group.name, unpaired)) for split in paired),
                 ]
             )
         return rows
@@ -85,6 +96,7 @@ class Comparison:
         """For programs and spreadsheets: a header, then plain numbers between 0 and 1."""
         names = [f"{split}_{name}_{part}" for split, name in _SCORES for part in ("mean", "sd")]
         after = ["parameters", "training_seconds", "f1_difference", "low", "high"]
+        after += ["test_f1_difference", "test_low", "test_high"]
         rows: list[list[str | float]] = [["settings", "seeds", *names, *after]]
         for group in self.groups:
             row: list[str | float] = [group.name, len(group.trials)]
@@ -94,8 +106,8 @@ class Comparison:
                     values.std(ddof=1) if len(values) > 1 else "",
                 ]
             row += [group.values(key).mean() for key in after[:2]]
-            found = self.differences.get(group.name)
-            row += [found.value, found.low, found.high] if found else ["", "", ""]
+            for found in (self.differences[split].get(group.name) for split in SPLITS):
+                row += [found.value, found.low, found.high] if found else ["", "", ""]
             rows.append(
                 [round(float(cell), 6) if isinstance(cell, float) else cell for cell in row]
             )
@@ -103,14 +115,22 @@ class Comparison:
 
     def notes(self) -> list[str]:
         notes = [
-            "Ranked by dev F1; ± is the standard deviation over seeds; "
+            f"Ranked by {self.ranked_by} F1; ± is the standard deviation over seeds; "
             f"brackets hold {LEVEL:.0%} bootstrap intervals."
         ]
-        if self.differences:
+        if self.ranked_by == "test":
+            notes.append(
+                "The runs share no dev data. Choosing by test flatters the winner's score."
+            )
+        elif not all(group.data("dev") for group in self.groups):
+            notes.append("Runs without dev scores come last, in the order of their test F1.")
+        differences = [each for own in self.differences.values() for each in own.values()]
+        if differences:
             notes.append("A difference's interval is paired over sentences or texts, and seeds.")
-        if (folds := len(next(iter(self.baseline.trials.values())).runs)) > 1:
+        folds = max(len(trial.runs) for group in self.groups for trial in group.trials.values())
+        if folds > 1:
             notes.append(f"Dev scores pool {folds} folds.")
-        if not all(each.reflects_seeds for each in self.differences.values()):
+        if not all(each.reflects_seeds for each in differences):
             notes.append(
                 "With one seed on each side it misses the luck of training, and is too narrow; "
                 "sweep seed=1,2,3."
@@ -118,16 +138,16 @@ class Comparison:
         return notes + [f"Left out {reason}" for reason in self.left_out]
 
     def sweeps(self) -> dict[str, dict[str, Points]]:
-        """For each number that was swept, lines of dev F1 along which only that number changes."""
-        sweeps = {}
+        """For each number that was swept, lines of F1 along which only that number changes."""
+        sweeps, split = {}, self.ranked_by
         for key in differing([group.settings for group in self.groups]):
             alike = defaultdict(list)
             for group in self.groups:
-                if type(group.settings.get(key)) in (int, float):
+                if type(group.settings.get(key)) in (int, float) and group.data(split):
                     alike[repr([v for k, v in group.settings.items() if k != key])].append(group)
             lines: dict[str, Points] = {
                 " ".join(p for p in line[0].name.split(" ") if not p.startswith(f"{key}=")): {
-                    g.settings[key]: (100 * g.values("dev", "f1")).tolist() for g in line
+                    g.settings[key]: (100 * g.values(split, "f1")).tolist() for g in line
                 }
                 for line in alike.values()
                 if len(line) > 1
@@ -135,6 +155,37 @@ class Comparison:
             if lines:
                 sweeps[key] = lines
         return sweeps
+
+
+def _same_data(groups: Sequence[Group], split: str) -> bool:
+    """Whether some have scores on this split, and all of those on the same data."""
+    return len({data for group in groups for data in group.data(split)}) == 1
+
+
+def _require_one_test(groups: Sequence[Group]) -> None:
+    first = groups[0]
+    for other in [*groups[1:], first]:
+        if not (first.data("test") and other.data("test") and _same_data([first, other], "test")):
+            names = f"{first.runs[0].shown} and {other.runs[-1].shown}"
+            problem = "the runs have different dev data, or none, "
+            problem += f"and {names} were not scored on one test file"
+            raise NerError(problem, "name only runs that share either, so that they can be paired")
+
+
+def _rank(group: Group, split: str) -> tuple[bool, float]:
+    """Groups without scores on this split come last, in the order of their test F1."""
+    lacks = not group.data(split)
+    return lacks, -group.values("test" if lacks else split, "f1").mean()
+
+
+def _differences(groups: Sequence[Group], baseline: Group, split: str) -> dict[str, Difference]:
+    """Of each other group that was scored on the baseline's data."""
+    data, base = baseline.data(split), baseline.counts(split)
+    return {
+        group.name: paired_difference(_by_seed(group.counts(split)), _by_seed(base))
+        for group in groups
+        if group is not baseline and len(data) == 1 and group.data(split) == data
+    }
 
 
 def _by_seed(runs: Sequence[UnitCounts]) -> Array:

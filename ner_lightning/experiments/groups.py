@@ -11,7 +11,7 @@ import numpy as np
 
 from ner_lightning.evaluation.evaluation import UnitCounts
 from ner_lightning.experiments.overrides import PATHS
-from ner_lightning.experiments.trials import Trial, stored_counts
+from ner_lightning.experiments.trials import Trial
 from ner_lightning.features.arrays import Array
 from ner_lightning.settings.parsing import flatten
 from ner_lightning.storage.run import RunFolder
@@ -39,10 +39,11 @@ class Group:
         return [run for trial in self.trials.values() for run in trial.runs.values()]
 
     def counts(self, split: str) -> list[UnitCounts]:
-        """For each seed; but every fold has the whole test split, so there for each run."""
-        if split == "dev":
-            return [trial.dev for trial in self.trials.values()]
-        return [stored_counts(run, split) for run in self.runs if split in run.metrics]
+        return [each for trial in self.trials.values() for each in trial.counts[split]]
+
+    def data(self, split: str) -> set[str]:
+        """The fingerprints of what its runs were scored on: none, one, or by mishap several."""
+        return {each.data for each in self.counts(split)}
 
     def values(self, *keys: str) -> Array:
         """One entry of metrics.json for each seed that has it."""

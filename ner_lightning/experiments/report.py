@@ -28,7 +28,8 @@ def compare_and_report(
 ) -> None:
     comparison = Comparison.of(runs, baseline)
     rows, notes = comparison.table(), comparison.notes()
-    print(_for_terminal(rows), *map(printable, notes), sep="\n", flush=True)
+    tables = "\n\n".join(map(_for_terminal, _by_split(rows)))
+    print(tables, *map(printable, notes), sep="\n", flush=True)
 
     plots = {}
     curves = {
@@ -37,22 +38,33 @@ def compare_and_report(
     if any(map(any, curves.values())):
         plots["Curves by epoch"] = plot_curves(curves)
         write_file(folder / "curves.png", plots["Curves by epoch"])
+    score = f"{comparison.ranked_by.title()} F1"
     for setting, lines in comparison.sweeps().items():
-        plots[f"Dev F1 against {setting}"] = png = plot_sweep(setting, lines)
+        plots[f"{score} against {setting}"] = png = plot_sweep(setting, lines, score)
         write_file(folder / "f1_by_{}.png".format(re.sub(r"\W", "_", setting)), png)
-    analyses = []
+    analyses, types = [], dict[str, object]()
     for group in comparison.groups:
-        run = sorted(group.runs, key=lambda run: run.metrics["dev"]["f1"])[len(group.runs) // 2]
-        dev = run.metrics["dev"]
-        analyses.append(
-            (group.name, run.path.name, score_tables.tables(dev), dev["errors"]["worst"])
-        )
-    types = list(comparison.baseline.runs[0].metrics["dev"]["types"])
-    page = render("comparison.html", types, rows=rows, notes=notes, plots=plots, analyses=analyses)
+        split = "dev" if group.data("dev") else "test"
+        runs = sorted(group.runs, key=lambda run: run.metrics[split]["f1"])
+        median = runs[len(runs) // 2]
+        scores, shown = median.metrics[split], f"{median.path.name}, on {split}"
+        analyses.append((group.name, shown, score_tables.tables(scores), scores["errors"]["worst"]))
+        types |= scores["types"]
+    page = render(
+        "comparison.html", list(types), rows=rows, notes=notes, plots=plots, analyses=analyses
+    )
     write_file(folder / "table.md", as_markdown(rows))
     write_file(folder / "table.csv", as_csv(comparison.numbers()))
     write_file(folder / "report.html", "".join(page))
     print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+
+
+def _by_split(rows: list[list[str]]) -> list[list[list[str]]]:
+    """Two columns of differences are too wide for a terminal, so test gets its own table."""
+    if not rows[0][-2].endswith("against baseline"):
+        return [rows]
+    test = [i for i, name in enumerate(rows[0]) if name.startswith("test ")]
+    return [[row[:-1] for row in rows], [[row[i] for i in (0, *test)] for row in rows]]
 
 
 def _for_terminal(rows: list[list[str]]) -> str:

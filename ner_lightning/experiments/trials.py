@@ -15,6 +15,7 @@ from ner_lightning.evaluation.prediction_files import read_both
 from ner_lightning.formats.options import ReadOptions
 from ner_lightning.storage.run import RunFolder
 
+SPLITS = ("dev", "test")
 _COUNTS = ("correct", "predicted", "gold")
 
 
@@ -43,11 +44,17 @@ class Trial:
     runs: dict[int | None, RunFolder]  # by fold
 
     @cached_property
-    def dev(self) -> UnitCounts:
-        """Of all types together, with the folds' units one after the other."""
-        folds = [stored_counts(self.runs[fold], "dev") for fold in sorted(self.runs, key=str)]
-        counts = np.concatenate([fold.counts[:1] for fold in folds], axis=1)
-        return UnitCounts(" ".join(fold.data for fold in folds), [], counts)
+    def counts(self) -> dict[str, list[UnitCounts]]:
+        """Of each split that has scores. The folds share out dev, so there their units follow one
+        another, for all types together. But each fold has the whole test split."""
+        runs = [self.runs[fold] for fold in sorted(self.runs, key=str)]
+        dev, test = (
+            [stored_counts(run, split) for run in runs if split in run.metrics] for split in SPLITS
+        )
+        if dev:
+            counts = np.concatenate([fold.counts[:1] for fold in dev], axis=1)
+            dev = [UnitCounts(" ".join(fold.data for fold in dev), [], counts)]
+        return {"dev": dev, "test": test}
 
     def value(self, *keys: str) -> float | None:
         """An entry of metrics.json. Dev scores pool the folds' counts; others are their mean."""
