@@ -26,7 +26,7 @@ from ner_lightning.cli.recognizer_flags import (
     load_recognizer,
     load_redactor,
 )
-from ner_lightning.cli.text_input import open_texts, with_progress
+from ner_lightning.cli.text_input import open_texts, rare_garbage_collection, with_progress
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, ending
 
@@ -58,6 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser, tags=False)
 
 
+@rare_garbage_collection()
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.formats.rewriting.pieces import Piece
     from ner_lightning.formats.rewriting.read import read_pieces

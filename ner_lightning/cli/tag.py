@@ -22,7 +22,12 @@ from ner_lightning.cli.recognizer_flags import (
     load_redactor,
     read_threshold,
 )
-from ner_lightning.cli.text_input import add_text_flags, read_documents, with_progress
+from ner_lightning.cli.text_input import (
+    add_text_flags,
+    rare_garbage_collection,
+    read_documents,
+    with_progress,
+)
 from ner_lightning.errors import NerError
 from ner_lightning.formats.preannotations import TOOLS
 from ner_lightning.formats.write import json_line
@@ -48,9 +53,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@rare_garbage_collection()
 def run(flags: argparse.Namespace) -> None:
     from ner_lightning.cli.pipes import Backlog, is_pipe
-    from ner_lightning.tagging.outputs import as_record, tag_records, write_redacted, write_tagged
+    from ner_lightning.tagging.outputs import (
+        as_record,
+        tag_records,
+        write_columns,
+        write_redacted,
+        write_tagged,
+    )
     from ner_lightning.tagging.tagger import Tagger
 
     if flags.threshold and flags.to == "redacted":
@@ -77,6 +89,8 @@ def run(flags: argparse.Namespace) -> None:
             sys.stdout.writelines(write_redacted(redactor, groups))
         elif flags.n_best:
             sys.stdout.writelines(starmap(with_n_best, tagged))
+        elif flags.to == "conll":
+            sys.stdout.writelines(write_columns(tagger, groups, threshold))
         else:
             sys.stdout.writelines(write_tagged(tagger, tagged, flags.to, flags.into))
         sys.stdout.flush()

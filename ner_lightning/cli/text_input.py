@@ -1,6 +1,7 @@
 """The flags and the input of every command that tags text."""
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -54,6 +55,17 @@ def open_texts(
         with open_source(file, options, texts_only=True) as source:
             yield source
     say_remarks(Corpus(source.name, [], notes=source.all_notes()))
+
+
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """A batch is many small objects without cycles, and searching them took a tenth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def with_progress(items: Iterator[T], shows_results: bool) -> Iterator[T]:

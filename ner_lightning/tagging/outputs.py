@@ -1,18 +1,20 @@
 """What `ner tag` writes, for any recognizer."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee
+from itertools import groupby, tee
 from typing import TYPE_CHECKING, Any
 
 from ner_lightning.formats.preannotations import TOOLS, Task, write_preannotations
 from ner_lightning.formats.write import column_rows, json_line
 from ner_lightning.recognizers.base import Recognizer, Threshold, sure
+from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.text.alignment import cut_at, over_tokens
 from ner_lightning.text.display import pieces, printable
 from ner_lightning.text.document import Document
 from ner_lightning.text.normalisation import dehyphenated
 from ner_lightning.text.schemes import to_stacked_tags
 from ner_lightning.text.spans import Entity, Span
+from ner_lightning.text.splitter import SECTION
 
 if TYPE_CHECKING:
     from ner_lightning.recognizers.redaction import Redactor
@@ -86,6 +88,31 @@ def _in_colour(text: str, spans: Sequence[Sequence[Any]], colours: dict[str, int
         parts.append(coloured(part + (f" {innermost[2]}" if closes else ""), innermost))
         parts += [coloured(f" {span[2]}", span) for span in closes[1:]]
     return "".join(parts) + "\n"
+
+
+def write_columns(
+    recognizer: Recognizer, groups: Iterable[list[Document]], threshold: Threshold = 0.0
+) -> Iterator[str]:
+    """A network's spans are over tokens already. The way through characters and back takes a
+    quarter longer, and is only for other recognizers, and for texts too long to hold as tokens."""
+    is_network = isinstance(recognizer, Tagger) and not (
+        recognizer.model.rules or recognizer.splitter.marks_spaces
+    )
+    for is_short, run in groupby(groups, lambda group: len(group[0].raw or "") <= SECTION):
+        if not (is_network and is_short):
+            yield from _columns(recognizer, tag_records(recognizer, run, threshold))
+            continue
+        assert isinstance(recognizer, Tagger)
+        behind, ahead = tee(
+            [tokens for each in group for tokens in each.tokens(recognizer.splitter)]
+            for group in run
+        )
+        for found, sentences in zip(
+            recognizer.tag_documents(ahead, threshold), behind, strict=True
+        ):
+            for tokens, spans in zip(sentences, found, strict=True):
+                tags = to_stacked_tags([Span(*span[:3]) for span in spans], len(tokens))
+                yield column_rows(list(map(dehyphenated, tokens)), tags)
 
 
 def _columns(recognizer: Recognizer, tagged: Tagged) -> Iterator[str]:

@@ -2,6 +2,7 @@ import csv
 import datetime
 import decimal
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -172,6 +173,20 @@ def test_a_record_without_the_field_passes_through(flags):
     found = tag(write_table("a.jsonl", rows), *flags)
     assert [bool(each.pop("entities")) for each in found] == [False, True, False]
     assert found == rows
+
+
+def test_columns_hold_the_entities_that_records_do():
+    write("a.txt", "Kenya won. We flew to Ja-\npan with TK-1234.\n\nNothing more")
+    write("rules.toml", "[TICKET]\nregex = 'K-\\d+'\n")
+    for flags in (["--input", "document"], ["--rules", "rules.toml"]):
+        write("a.conll", ner("tag", MODEL, "a.txt", "--to", "conll", *flags).stdout)
+        sentences = read_corpus("a.conll").sentences
+        found = [
+            (s.phrase(span).replace(" ", ""), span.label) for s in sentences for span in s.spans
+        ]
+        entities = [entity for each in tag("a.txt", *flags) for entity in each["entities"]]
+        assert found == [(re.sub(r"-\n|\s", "", e["text"]), e["label"]) for e in entities]
+    assert ("K-1234", "TICKET") in found
 
 
 def test_values_that_json_lacks():
