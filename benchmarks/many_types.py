@@ -1,4 +1,5 @@
-"""How the speed of `fast` depends on the number of entity types, beside CRFsuite's.
+"""How the speed of `fast` depends on the number of entity types, beside CRFsuite's and that of
+`decoder=span`.
 
 python -m benchmarks.many_types --conll DIR --gmb FILE --vectors FILE [--work DIR] [TYPES...]
 
@@ -42,7 +43,9 @@ def subdivided(path: Path, types: int) -> Labelled:
     return sentences
 
 
-def train(sentences: Labelled, folder: Path, flags: argparse.Namespace) -> dict[str, float]:
+def train(
+    sentences: Labelled, folder: Path, flags: argparse.Namespace, decoder: str
+) -> dict[str, float]:
     from lightning import Callback
 
     class Stopwatch(Callback):
@@ -57,6 +60,7 @@ def train(sentences: Labelled, folder: Path, flags: argparse.Namespace) -> dict[
     records = [{"tokens": tokens, "ner_tags": tags} for tokens, tags in sentences]
     settings = {
         "model": "fast",
+        "decoder": decoder,
         "vectors.path": flags.vectors,
         "data.batch_size": flags.batch_size,
         "trainer.max_epochs": flags.epochs,
@@ -124,8 +128,13 @@ def main() -> None:
             sentences = subdivided(flags.conll / "train.txt", types)[: flags.sentences]
             folder, results = work / f"fast-{types}", {}
             if not folder.exists():
-                results |= in_new_process(train, sentences, folder, flags)
+                results |= in_new_process(train, sentences, folder, flags, "crf")
             results |= in_new_process(tag, folder, flags)
+            if not (folder := work / f"span-{types}").exists():
+                in_new_process(train, sentences, folder, flags, "span")
+            results["spans, with confidences"] = in_new_process(tag, folder, flags)[
+                "with confidences"
+            ]
             if types <= flags.peer_types:
                 results |= in_new_process(crfsuite, sentences, work / f"crfsuite-{types}", flags)
             figures = {name: round(value) for name, value in results.items()}

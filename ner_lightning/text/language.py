@@ -40,7 +40,7 @@ def _detect(sentences: list[str]) -> str:
     # The sample is spread over the corpus, whose start may be a table or a foreign quotation.
     step = max(1, math.ceil(len(sentences) / _SAMPLE_SENTENCES))
     sample = [sentence[:_SAMPLE_CHARACTERS] for sentence in sentences[::step]]
-    # Groups of sentences vote, because on one long text the identifier may let a minority language win.
+    # Groups of sentences vote: on one long text the identifier may let a minority language win.
     votes: Counter[str] = Counter()
     for start in range(0, len(sample), _SENTENCES_PER_VOTE):
         group = " ".join(sample[start : start + _SENTENCES_PER_VOTE])
