@@ -9,6 +9,9 @@ defaults:
 
 model: pretrained
 min_updates: 900
+teacher_encoder: ${embedder.transformer} # with data.unlabelled it teaches itself
+auto_span:
+  sentences: 500 # from so few, spans score a point more than the CRF
 data:
   auto_batch: {most: 32}
 embedder:
