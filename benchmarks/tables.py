@@ -78,12 +78,13 @@ def main() -> None:
     parser.add_argument(
         "--formats", nargs="+", choices=("csv", "jsonl", "parquet"), default=["csv"]
     )
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, help="default: as the commands choose")
     flags = parser.parse_args()
     for form in flags.formats:
         with tempfile.TemporaryDirectory() as folder:
             table, output = Path(folder, f"table.{form}"), Path(folder, f"redacted.{form}")
-            given = [flags.run, table, "--field", "body", "--threads", flags.threads]
+            given = [flags.run, table, "--field", "body"]
+            given += ["--threads", flags.threads] if flags.threads else []
             write_rows(table, make_rows(flags.rows // 5))
             fifth = measure("redact", *given, "--output", output)
             write_rows(table, make_rows(flags.rows))

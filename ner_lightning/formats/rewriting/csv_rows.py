@@ -12,6 +12,7 @@ from ner_lightning.formats.rewriting.pieces import Piece, unchanged
 from ner_lightning.formats.source import Source
 from ner_lightning.formats.text_fields import choose_fields
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _ID = re.compile(r"\s*+(?:(?=\S*\d)\S++)?\s*+")
 # "- a point" and "+34 600" start like formulas too, but can call no function and no program.
 _FORMULA = re.compile(r"\s*+(?:=|[-+@][^(|!]*+[(|!])")
@@ -32,11 +33,12 @@ def pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece[str]]:
     header, columns, formulas, loose = sorted(names), [], 0, 0
     for line, row in split_rows(source, ahead, start, dialect):
         written = next(behind)
-        for _ in re.findall(r"\r\n?|\n", ",".join(row)):
+        for _ in _LINE_END.findall(",".join(row)) if '"' in written else ():
             written += next(behind)
         if any(row[len(names) :]):
             raise too_many_cells(source, line, len(row), len(names))
-        if line == start or (len(row) > 1 and sorted(map(str.strip, row)) == header):
+        may_be_header = len(row) > 1 and row[0].strip() in header
+        if line == start or (may_be_header and sorted(map(str.strip, row)) == header):
             # Where files were joined the header comes again, perhaps in another order.
             columns = [i for i, name in enumerate(row) if name.strip() in chosen]
             yield unchanged(written)
@@ -45,9 +47,9 @@ def pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece[str]]:
             yield _loose_text(written, dialect["delimiter"])
         else:
             own = [i for i in columns if i < len(row) and row[i]]
-            formulas += any(_FORMULA.match(row[i]) for i in own)
-            write = partial(_with_cells, written, row, own, dialect)
-            yield Piece([row[i] for i in own], write, len(written))
+            texts = [row[i] for i in own]
+            formulas += any(map(_FORMULA.match, texts))
+            yield Piece(texts, partial(_with_cells, written, row, own, dialect), len(written))
     if loose:
         source.notes.append(f"rows with too few cells, as in line {loose}, count wholly as text")
     if formulas:
@@ -68,12 +70,15 @@ def _loose_text(written: str, separator: str) -> Piece[str]:
 def _with_cells(
     written: str, row: list[str], columns: list[int], dialect: dict[str, Any], texts: Sequence[str]
 ) -> str:
-    new = {i: "'" * bool(_FORMULA.match(t)) + t for i, t in zip(columns, texts, strict=True)}
-    if all(row[i] == text for i, text in new.items()):
+    new = {}
+    for i, text in zip(columns, texts, strict=True):
+        if (text := f"'{text}" if _FORMULA.match(text) else text) != row[i]:
+            new[i] = text
+    if not new:
         return written
     has_quotes = dialect.get("quoting") != csv.QUOTE_NONE
     parts, copied, start = [], 0, 0
-    for i, cell in enumerate(row[: columns[-1] + 1]):
+    for i, cell in enumerate(row[: max(new) + 1]):
         while dialect["skipinitialspace"] and written.startswith(" ", start):
             start += 1
         is_quoted = has_quotes and written.startswith('"', start)
