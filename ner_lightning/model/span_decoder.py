@@ -20,6 +20,9 @@ _TOKEN_LOGITS = 3  # whether a token starts an entity, ends one, and lies in one
 _WIDTHS = (2, 3, 4, 5, 6, 7, 8, 11, 16, 24, 40)  # each is the least width of a row of the table
 _RANDOM_EDGES = 0.1  # in training, so that it also learns to refuse spans with unlikely edges
 _SPAN_DROPOUT = 0.2
+# Most candidates are no entity, so recall lags. In training an entity must beat that class by this
+# margin, on top of any that the loss has.
+_MISS_COST = 1.0
 
 
 class SpanDecoder(Decoder):
@@ -70,6 +73,13 @@ class SpanDecoder(Decoder):
         vectors = vectors + as_first.index_select(0, starts) + as_last.index_select(0, ends - 1)
         vectors = vectors + self.width_table((widths >= self.widths).sum(1))
         return self.classifier(self.rest(self.dropout(self.activation(vectors))))
+
+    def negative_log_likelihood(self, scores: Tensor, targets: Targets, lengths: Array) -> Tensor:
+        if self.training:
+            costs = np.zeros(scores.shape, np.float32)
+            costs[targets.tags > 0, 0] = _MISS_COST
+            scores = scores + torch.as_tensor(costs, device=scores.device)
+        return super().negative_log_likelihood(scores, targets, lengths)
 
     def transitions(self) -> None:
         return None
