@@ -23,7 +23,7 @@ class Cues(Recognizer):
 
     types = ("LOC", "ORG", "PER")
     recall_data = replace(
-        RecallData.empty(), ordinary_words=np.array(checksums(["will", "de", "the", "bank"]))
+        RecallData.empty(), ordinary_words=np.array(checksums(["dr", "will", "de", "the", "bank"]))
     )
 
     def annotate(self, documents):
@@ -48,14 +48,18 @@ def redact(text, **options):
 def test_a_doubtful_token_is_hidden_unless_the_aim_is_low():
     assert redact("see zib now") == "see [REDACTED] now"
     assert redact("see zib now", recall=0.9) == "see zib now"
-    assert redact("see Zib now", recall=0.9) == "see [REDACTED] now"  # its capital counts
+    assert redact("see ZIB now", recall=0.9) == "see [REDACTED] now"  # its capital counts
+
+
+def test_an_unknown_word_that_looks_like_a_name_is_hidden_whatever_the_model_says():
+    assert redact("This is Colin at the Bank, OK") == "This is [REDACTED] at the Bank, OK"
 
 
 @pytest.mark.parametrize(
     ("name", "later", "wanted"),
     [
         ("Ana de Ruíz", "Ana de Ruíz", "[PER]"),
-        ("Ana de Ruíz", "RUIZ's de ruíz_7 Ruízo", "[PER]'s de [PER]_7 Ruízo"),
+        ("Ana de Ruíz", "RUIZ's de ruíz_7 ruízo", "[PER]'s de [PER]_7 ruízo"),
         ("Ana de Ruíz", "Ru\u200bi\u0301z Ｒｕｉｚ 𝐀𝐧𝐚 Ru-\níz", "[PER] [PER] [PER] [PER]"),
         ("Ｓoﬁ\xada", "Sofia", "[PER]"),
         ("Will Li", "Will will, Li li", "[PER] will, [PER] li"),
@@ -98,8 +102,8 @@ def test_identifiers_are_hidden_without_the_model(label):
 
 def test_other_numbers_stay():
     text = (
-        "On 2020-01-15 12:30:45 or 15.01.2020 - 16.01.2020 or (1990-2000), 3.14159265 of 1,234,567 or "
-        "2.500.000 won 3 2 1 0 5 2 7 at @home, std::add"
+        "On 2020-01-15 12:30:45 or 15.01.2020 - 16.01.2020 or (1990-2000), 3.14159265 of "
+        "1,234,567 or 2.500.000 won 3 2 1 0 5 2 7 at @home, std::add"
     )
     assert redact(text) == text
 

@@ -11,7 +11,7 @@ import argparse
 import sys
 from itertools import islice
 
-from ner_lightning.cli.recognizer_flags import MODEL_HELP
+from ner_lightning.cli.recognizer_flags import MODEL_HELP, add_rules_flag
 from ner_lightning.cli.text_input import add_text_flags, read_documents
 from ner_lightning.errors import NerError, offering
 from ner_lightning.formats.preannotations import TOOLS
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a labelled file whose texts are left out too; repeat for more",
     )
     add_text_flags(parser)
+    add_rules_flag(parser)
     parser.add_argument("--device", default="cpu", help="such as cuda")
 
 
@@ -47,7 +48,7 @@ def run(flags: argparse.Namespace) -> None:
 
     if flags.count < 1:
         raise NerError(f"--count {flags.count} is not valid; give 1 or more")
-    tagger = load_recognizer(flags.model, flags.device)
+    tagger = load_recognizer(flags.model, flags.device, rules=flags.rules)
     labelled, problems = labelled_corpora(flags.model)
     as_training = ReadOptions(flags.encoding, guess_unannotated=True)
     with offering(encoding="--encoding"):

@@ -24,6 +24,7 @@ from ner_lightning.text.plain_text import PlainText
 
 # A model underrates a capitalised rare word inside a sentence, and the words on each side of it.
 _CAPITAL, _BESIDE_CAPITAL = 10, 3
+_LIKE_A_NAME = 0.06  # the least score of such a word, unless it is an acronym
 _STOP = 0.1  # of its neighbours' score: it may have ended a sentence inside "Avda. Mayor"
 _LONGEST_NAME = 30  # words; a longer entity is looked for by its parts alone
 _SHORT = 1000  # characters
@@ -127,6 +128,8 @@ class SuspectFinder:
                     scores[i - 1] *= _BESIDE_CAPITAL
                     scores[i] *= _CAPITAL
                     scores[i + 1] *= _BESIDE_CAPITAL
+                    if self._has_list and text[start + 1 : ends[i]][:1].islower():
+                        scores[i] = max(scores[i], _LIKE_A_NAME)
             elif mark == "." and not text.startswith(("\n", "\r"), ends[i]):
                 stops.append(i)
         for _, _, start, end, _ in found.entities:

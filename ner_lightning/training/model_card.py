@@ -72,6 +72,7 @@ def model_card(
         else "It was not scored: no gold labels were held out."
     )
     gazetteer = " Its gazetteer's names can be read." * ("gazetteer" in model.featurizer.inputs)
+    gazetteer += " Its rules can be read." * bool(model.rules)
     return _CARD.format(
         data=" and ".join(data), types=as_markdown(types), scores=scores, gazetteer=gazetteer
     )
