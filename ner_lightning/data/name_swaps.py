@@ -10,13 +10,14 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
+from ner_lightning.features.gazetteer import unescaped
 from ner_lightning.formats.names import read_names
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document, Sentence
 from ner_lightning.text.spans import Span
 from ner_lightning.text.splitter import Splitter
 
-_COPIES = 400  # sentences, whatever the corpus's size: a large one has enough matches of its own
+COPIES = 400  # sentences, whatever the corpus's size: a large one has enough matches of its own
 _SWAPPED_SHARE = 0.5  # of a copy's entities
 
 
@@ -26,14 +27,14 @@ def swapped_copies(train: Corpus, gazetteer: Path, splitter: Splitter) -> list[D
     names = defaultdict(list)
     for phrase, label in read_names(gazetteer):
         if label.casefold() in spelling:
-            names[spelling[label.casefold()]].append(phrase)
+            names[spelling[label.casefold()]].append(unescaped(phrase))
     chance = random.Random(0)
     usable = [
         sentence
         for sentence in train.sentences
         if not sentence.unknowns and any(span.label in names for span in sentence.spans)
     ]
-    drawn = chance.choices(usable, k=min(_COPIES, 2 * len(train.sentences))) if usable else []
+    drawn = chance.choices(usable, k=min(COPIES, 2 * len(train.sentences))) if usable else []
     return [Document([_swapped(sentence, names, splitter, chance)]) for sentence in drawn]
 
 
@@ -43,19 +44,25 @@ def _swapped(
     splitter: Splitter,
     chance: random.Random,
 ) -> Sentence:
-    tokens: list[str] = []
-    spans, done = sentence.spans, 0
-    for start, end, label in sentence.spans:
-        # A span around others stays, and grows with the names inside it.
+    done = 0
+    for number in range(len(sentence.spans)):
+        start, end, label = span = sentence.spans[number]
         others = [each for each in sentence.spans if each.start < end and start < each.end]
         is_innermost = start >= done and all(a <= start and end <= b for a, b, _ in others)
         if is_innermost and label in names and chance.random() < _SWAPPED_SHARE:
-            name = list(chain.from_iterable(splitter.split(chance.choice(names[label]))))
-            tokens += sentence.tokens[done:start]
-            place, growth = len(tokens), len(name) - (end - start) if name else 0
-            spans = [
-                Span(a + growth * (a > place), b + growth * (b > place), own) for a, b, own in spans
-            ]
-            tokens += name or sentence.tokens[start:end]
-            done = end
-    return sentence._replace(tokens=[*tokens, *sentence.tokens[done:]], spans=spans)
+            sentence = with_name(sentence, span, chance.choice(names[label]), splitter)
+            done = sentence.spans[number].end
+    return sentence
+
+
+def with_name(sentence: Sentence, span: Span, phrase: str, splitter: Splitter) -> Sentence:
+    """With the phrase in a span's place. A span around it stays, and grows with it."""
+    start, end, _ = span
+    name = list(chain.from_iterable(splitter.split(phrase))) or sentence.tokens[start:end]
+    growth = len(name) - (end - start)
+    spans = [
+        Span(a + growth * (a > start), b + growth * (b > start), own)
+        for a, b, own in sentence.spans
+    ]
+    tokens = [*sentence.tokens[:start], *name, *sentence.tokens[end:]]
+    return sentence._replace(tokens=tokens, spans=spans)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ner_lightning.data.distant_labels import DistantLabels, distant_labels
 from ner_lightning.data.earlier_models import EarlierModels
 from ner_lightning.data.name_swaps import swapped_copies
 from ner_lightning.data.splits import Splits
@@ -40,6 +41,7 @@ class Prepared:
     teacher: Recognizer | None
     taught: Corpus | None  # the part of `train` that the teacher has labelled
     taught_by: str = "a model"  # as the run's output, metrics and card say it
+    distant: DistantLabels | None = None  # where a list of names stands in for a teacher
 
     @property
     def labelled(self) -> Corpus:
@@ -57,6 +59,8 @@ def prepare(
     """A resumed run gives its `splitter`, and a run that shares its `splits` gives those.
     A slow teacher's `answers` are kept in that file."""
     earlier = EarlierModels.of(settings.init_from, own_teacher(settings))  # none, in a plain run
+    if settings.data.gazetteer and settings.data.unlabelled and not (settings.teacher or teacher):
+        return _from_names(settings, splitter, splits or earlier.splits(settings.data, False))
     source, given = earlier.models.get(settings.init_from), teacher
     teacher = load_teacher(settings, earlier, given, answers)
     # 1. Read train, dev and test.
@@ -89,6 +93,24 @@ def prepare(
     if gold.is_raw:  # the file's own sentences too, since the splitter may find others
         trained_on |= corpus_fingerprints(gold)
     return Prepared(splits, splitter, train, trained_on, source, teacher, taught)
+
+
+def _from_names(settings: Settings, splitter: Splitter | None, splits: Splits) -> Prepared:
+    """Any gold sentences, and those of the unlabelled text in which the gazetteer has a match."""
+    data, gold = settings.data, splits.train
+    text = unlabelled_text(data, splits, Splitter())
+    splitter = splitter or _learn_splitter(settings, gold if gold.documents else text, None)
+    text = text.map_documents(lambda each: each.split(splitter, help_gold=True))
+    text = leaving_out(splits, splitter, data.split_version)(text)
+    train, _ = _training_corpus(settings, splits, splitter, None, None)
+    distant = distant_labels(Path(str(data.gazetteer)), text, splitter, gold.type_counts)
+    if distant:
+        train = distant.beside(train)
+        splits = replace(splits, notes=[*splits.notes, *distant.notes])
+    trained_on = corpus_fingerprints(train) | corpus_fingerprints(gold)
+    splits, matched = splits.spelled_like(train.type_counts), distant.matched if distant else None
+    by = "a list of names"
+    return Prepared(splits, splitter, train, trained_on, None, None, matched, by, distant)
 
 
 def _learn_splitter(settings: Settings, train: Corpus, source: SavedModel | None) -> Splitter:

@@ -27,7 +27,8 @@ def load_teacher(
     if not (name or given or settings.data.has_train):
         raise NerError(
             "there are no labels to learn from",
-            "give data.train=FILE, or data.unlabelled=TEXT with a teacher, or data=sample",
+            "give data.train=FILE, or data.unlabelled=TEXT with a teacher or data.gazetteer, "
+            "or data=sample",
         )
     if bool(name or given) != bool(settings.data.unlabelled):
         raise NerError("a teacher labels data.unlabelled", "give both teacher and that text")

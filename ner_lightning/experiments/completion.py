@@ -20,6 +20,14 @@ from ner_lightning.storage.model import model_folder, read_manifest
 Config = dict[str, Any]  # as Hydra composes it, in plain containers
 
 _OWN_DATA = ("teacher", *(name for name in PATHS if name.startswith("data.")))
+# Tables of words and affixes would learn just the listed names, and case is a clue that it needs.
+_FROM_NAMES = {
+    "embedder.word": False,
+    "embedder.affix_size": 0,
+    **{f"data.recase.{case}": 0 for case in ("lower", "upper", "title")},
+    "min_updates": 900,
+    "trainer.max_epochs": 3,
+}
 _LANGUAGE_MODEL_WEIGHT = 0.05
 _AFFIX_SIZE = 16
 _DECODER_SHAPE = ("scheme", "hidden_layers", "hidden_size", "nonlinearity")
@@ -57,6 +65,12 @@ def complete(config: Config, typed: Collection[str]) -> Settings:
         _keep_trained_parts(config, typed)
     if config["loss"]["language_model"] == "auto":
         config["loss"]["language_model"] = _LANGUAGE_MODEL_WEIGHT * _suits_language_model(config)
+    if parse(Settings, config).from_names:
+        own = {name: value for name, value in _FROM_NAMES.items() if name not in typed}
+        if "trainer.max_epochs" in typed:
+            own.pop("min_updates", None)
+        for name, value in own.items():
+            assign(config, name, value)
     return parse(Settings, config)
 
 

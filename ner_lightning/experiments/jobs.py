@@ -172,6 +172,6 @@ def _training_function(
     from ner_lightning.experiments.teacher import train_with_teacher
     from ner_lightning.training.train import train
 
-    if settings.data.unlabelled and not settings.teacher:
+    if settings.data.unlabelled and not (settings.teacher or settings.from_names):
         return train_with_teacher
     return partial(train, teacher=teacher)

@@ -18,19 +18,27 @@ from ner_lightning.training.train import train
 
 
 def train_with_teacher(student: Settings, run: RunFolder, callbacks: Sequence[Callback]) -> None:
-    """The teacher is a `model=pretrained`, and has the same splits."""
+    """The teacher is a `model=pretrained`, and has the same splits. Given a list of names,
+    it learns from their matches in the text too."""
     if student.trainer.distributed:
         raise NerError("several devices need a trained teacher", "train one, and set teacher=RUN")
     for file in student.data.unlabelled_files:  # a fault in it should not wait for the teacher
         read_unlabelled(Path(file), student.data.encoding)
     splits = EarlierModels.of(student.init_from).splits(student.data, bool(student.init_from))
     overrides = ["model=pretrained", f"seed={student.seed}"]
-    preset = complete(compose(overrides), ())
+    config, data = compose(overrides), student.data
+    if not data.gazetteer:
+        data = replace(data, unlabelled=None)
+    elif not data.has_train:  # so that it gets the settings of a run from names
+        config["data"] |= {"gazetteer": data.gazetteer, "unlabelled": data.unlabelled}
+    preset = complete(config, ())
     batches = {"batch_size": preset.data.batch_size, "auto_batch": preset.data.auto_batch}
+    if preset.from_names:
+        data = replace(data, recase=preset.data.recase)
     settings = replace(
         preset,
         threads=student.threads,
-        data=replace(student.data, unlabelled=None, **batches),  # type: ignore[arg-type]
+        data=replace(data, **batches),  # type: ignore[arg-type]
         embedder=replace(preset.embedder, transformer=student.teacher_encoder),
         trainer=replace(preset.trainer, accelerator=student.trainer.accelerator),
     )

@@ -12,6 +12,7 @@ class Targets:
     tags: Array  # (N,) the gold tags; O where a tag is not known
     allowed: Array | None = None  # (N, K) every tag that may be right, if some are not known
     spans: Array | None = None  # (G, 3) the start, end and type of all entities, for `decoder=span`
+    match_weights: Array | None = None  # (N,) of labels from a list of names; 0 for the others
 
 
 @dataclass

@@ -30,9 +30,14 @@ def _trie(keys: Sequence[str] | None = None) -> Any:
     return Trie(keys)
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     """Without white space, so that a match does not depend on how a name was tokenised."""
     return SURROGATE.sub("\ufffd", "".join(canonical(text).replace("\0", " ").split()))
+
+
+def unescaped(phrase: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running "@home" as a formula."""
+    return phrase[1:] if phrase.startswith(("'=", "'+", "'-", "'@")) else phrase
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Gazetteer(TokenInput):
         numbers = {name: number for number, name in enumerate(types)}
         folded, entries = [], []
         for phrase, label in names:
-            if written := _squeezed(phrase):
+            if written := squeezed(unescaped(phrase)):
                 folded.append(written.casefold())
                 number = numbers.setdefault(label, len(numbers))
                 entries.append(_SEPARATOR.join([folded[-1], str(number), written]))
@@ -88,20 +93,23 @@ class Gazetteer(TokenInput):
 
     def __call__(self, text: Text) -> Array:
         features = np.zeros((len(text.tokens), TYPES_PER_MATCH + 1), np.int64)
-        written = list(map(_squeezed, text.words))
+        written = list(map(squeezed, text.words))
         folded = [word.casefold() for word in written]
         for first, length in zip(text.starts.tolist(), text.lengths.tolist(), strict=True):
             words = text.tokens[first : first + length].tolist()
-            for start, end, name in self._matches([folded[word] for word in words]):
-                types, spellings = self._entries(name)
+            for start, end, name in self.matches([folded[word] for word in words]):
+                entries = self.spellings(name)
+                types = sorted({number for number, _ in entries})[:TYPES_PER_MATCH]
                 roles = np.array([0, *[1] * (end - start - 2), 2] if end - start > 1 else [3])
                 rows = features[first + start : first + end]
                 rows[:, : len(types)] = 1 + np.array(types) * ROLES + roles[:, None]
-                if "".join(written[word] for word in words[start:end]) in spellings:
+                phrase = "".join(written[word] for word in words[start:end])
+                if any(phrase == spelling for _, spelling in entries):
                     rows[:, -1] = 1 + roles
         return features
 
-    def _matches(self, tokens: list[str]) -> Iterator[tuple[int, int, str]]:
+    def matches(self, tokens: list[str]) -> Iterator[tuple[int, int, str]]:
+        """The start, end and name of each, in tokens that are `squeezed` and in folded case."""
         sentence, edges = "".join(tokens), [0, *accumulate(map(len, tokens))]
         token_after = {edge: number for number, edge in reversed(list(enumerate(edges)))}
         start = 0
@@ -116,8 +124,8 @@ class Gazetteer(TokenInput):
                 yield start, end, longest_match
             start = end
 
-    def _entries(self, name: str) -> tuple[list[int], set[str]]:
-        """A name's types and spellings."""
+    def spellings(self, name: str) -> list[tuple[int, str]]:
+        """How the list writes a name, each time with the number of its type."""
         keys = (key for _, entries, _ in self._tries for key in entries.keys(name + _SEPARATOR))
         rows = [key.split(_SEPARATOR) for key in keys]
-        return sorted({int(row[1]) for row in rows})[:TYPES_PER_MATCH], {row[2] for row in rows}
+        return [(int(row[1]), row[2]) for row in rows]

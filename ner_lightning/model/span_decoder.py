@@ -12,6 +12,7 @@ from ner_lightning.features.batch import Targets
 from ner_lightning.model.cpu import Linear
 from ner_lightning.model.decoders import Decoder, Supervised
 from ner_lightning.model.layers import feedforward
+from ner_lightning.model.match_loss import span_loss, token_loss
 from ner_lightning.search import spans as search
 from ner_lightning.search.labels import LabelSet
 from ner_lightning.settings.model import LatticeSettings
@@ -108,10 +109,23 @@ class SpanDecoder(Decoder):
         if targets.allowed is not None:
             allowed = self._allowed(starts, ends, classes, targets.allowed)
             weights[(targets.allowed.sum(1, keepdims=True) > 1) & ~wanted] = 0
+        if targets.match_weights is not None:
+            weights[targets.match_weights > 0] = 0
         labels, known = (torch.as_tensor(each).to(own_logits) for each in (wanted, weights))
         own_loss = binary_cross_entropy_with_logits(own_logits, labels, known, reduction="sum")
         where = (torch.as_tensor(each, device=states.device) for each in (starts, ends))
-        return Supervised(self.classify(tokens, *where), Targets(classes, allowed), own_loss)
+        scores = self.classify(tokens, *where)
+        if (matched := targets.match_weights) is not None:
+            # Sentences that a list has labelled have their own loss, so their rows go no further.
+            rows, spans = matched[starts] > 0, np.stack([starts, ends, classes])
+            unknown = np.zeros(len(states), bool)
+            if targets.allowed is not None:
+                unknown = targets.allowed.sum(1) > 1
+            own_loss += token_loss(own_logits, wanted, matched)
+            own_loss += span_loss(scores[rows], spans[:, rows], wanted, matched, unknown)
+            scores, classes = scores[~rows], classes[~rows]
+            allowed = None if allowed is None else allowed[~rows]
+        return Supervised(scores, Targets(classes, allowed), own_loss)
 
     def _classes(self, count: int, rows: Array, types: Array) -> Array:
         """(C,) from the row and type of each gold span. A set of types that has no class of its

@@ -111,3 +111,14 @@ class Settings:
     trainer: TrainerSettings
     callbacks: dict[str, Target]
     logger: dict[str, Target]
+
+    @property
+    def from_names(self) -> bool:
+        """Whether the run's own model learns from a list's matches, as only a span decoder on a
+        frozen encoder can. Any other model gets such a teacher."""
+        data, embedder = self.data, self.embedder
+        return bool(
+            (data.gazetteer and data.unlabelled and not data.has_train and not self.teacher)
+            and (embedder.transformer and embedder.frozen_layers)
+            and (self.auto_span.nested is not None or self.decoder.name == "span")
+        )

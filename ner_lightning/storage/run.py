@@ -25,6 +25,7 @@ class RunFolder:
         self.teacher = path / "teacher"  # the run that it trains to label data.unlabelled
         self.given_teacher = path / ".hydra" / "teacher"  # a copy of one that came from memory
         self.answers = path / "answers.jsonl"  # what any slower teacher has said of each text
+        self.names = path / "names.csv"  # data.gazetteer, and the phrases that it has led to
         self.failure_file = path / "failure.txt"
 
     def records(self, split: str) -> Path:

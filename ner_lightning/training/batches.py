@@ -10,7 +10,7 @@ from ner_lightning.features.text import Text
 from ner_lightning.storage.model import SavedModel
 from ner_lightning.tagging.long_texts import LONGEST_EXCERPT
 from ner_lightning.text.corpus import Corpus
-from ner_lightning.training.targets import SplitTargets
+from ner_lightning.training.targets import SplitTargets, match_weights
 
 _LONGEST_TRAINING_DOCUMENT = 1500  # tokens; a longer one trains in parts
 _TOKENS_IN_A_SCORING_BATCH = 6000
@@ -38,6 +38,7 @@ class EncodedSplit:
         documents = [[each.tokens for each in document.sentences] for document in corpus.documents]
         self.text = Text.of(documents, model.splitter.plain_letters)
         self._targets = SplitTargets(corpus.sentences, model.labels)
+        self._match_weights = match_weights(corpus)
         self.tags = self._targets.tags  # (N,) without the copies
         self._originals = self.text.sentences  # for each sentence, the one that it is a copy of
         self._unit_sizes = self._find_units(training)  # in sentences
@@ -108,6 +109,8 @@ class EncodedSplit:
         targets = self._targets.at(text.positions(originals))
         if self._needs_spans:
             targets.spans = self._targets.spans_at(text.positions(originals))
+        if self._match_weights is not None:
+            targets.match_weights = self._match_weights[text.positions(originals)]
         return Batch(
             word_arrays={name: array[distinct] for name, array in self.word_arrays.items()},
             word_index=word_index,

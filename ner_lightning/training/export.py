@@ -20,6 +20,7 @@ from ner_lightning.tagging.tagger import Tagger
 from ner_lightning.text.type_map import TypeMap
 from ner_lightning.training.datamodule import NerDataModule
 from ner_lightning.training.model_card import model_card
+from ner_lightning.training.new_names import report_new_names
 
 
 def export_and_score(
@@ -79,6 +80,8 @@ def export_and_score(
                 for who, s in scores.items()
             )
             print(f"{name} F1: {', '.join(shown)}")
+    if data.prepared.distant:
+        report_new_names(run, tagger, data.prepared.distant)
     if summary["epochs"]:
         write_file(run.path / "curves.png", plot_run(summary["epochs"]))
     train = data.splits.train

@@ -33,7 +33,7 @@ from ner_lightning.settings.model import (
     EmbedderSettings,
     SearchSettings,
 )
-from ner_lightning.settings.run import Settings
+from ner_lightning.settings.run import AutoSpan, Settings
 from ner_lightning.storage.model import SavedModel
 
 _VOCABULARIES = ("words", "characters", "gazetteer")
@@ -45,6 +45,8 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     train, splitter, source = data.train, data.splitter, data.source
     known = source.types if source else []
     types = resumed.types if resumed else [*known, *sorted(train.type_counts.keys() - set(known))]
+    if data.distant:  # only a span decoder learns from matches
+        settings = replace(settings, auto_span=AutoSpan(nested=0, sentences=0))
     encoder, decoder = settings.encoder, choose_decoder(settings, data.labelled)
     if issubclass(Decoder.named(decoder.class_name), SpanDecoder):
         learned = span_options(train, types, source.architecture.decoder.options if source else {})
@@ -52,6 +54,8 @@ def initial_model(settings: Settings, data: Prepared, resumed: SavedModel | None
     search = choose_search(settings.search, decoder)
     if source is None:
         parts = list_parts(settings)
+        if data.distant:  # told where the matches are, it would find nothing else
+            del parts["gazetteer"]
         classes = {name: EmbedderPart.named(part.class_name) for name, part in parts.items()}
         featurizer = Featurizer({name: each.new_input(settings) for name, each in classes.items()})
         encoder = replace(

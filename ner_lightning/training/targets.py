@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
+from ner_lightning.data.distant_labels import Matched
 from ner_lightning.features.arrays import Array, ranges, starts_of
 from ner_lightning.features.batch import Targets
 from ner_lightning.search.decoded import Spans
 from ner_lightning.search.labels import LabelSet
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Sentence
 from ner_lightning.text.spans import Span, outermost
 
@@ -29,6 +32,17 @@ def _numbered(
         if label in number and start < end
     )
     return Spans(*np.fromiter(rows, np.dtype((np.int64, 3))).T)
+
+
+def match_weights(corpus: Corpus) -> Array | None:
+    """(N,) as `Targets` has them, if a list of names has labelled any sentence."""
+    if not any(isinstance(each, Matched) for each in corpus.documents):
+        return None
+    weights = (
+        d.weights if isinstance(d, Matched) else [0] * sum(len(s.tokens) for s in d.sentences)
+        for d in corpus.documents
+    )
+    return np.fromiter(chain.from_iterable(weights), np.float32)
 
 
 class SplitTargets:
