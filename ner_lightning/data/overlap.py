@@ -2,18 +2,49 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import partial
 from itertools import accumulate
 
 import regex
 
+from ner_lightning.data.holdout import copy_key, select
+from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.fingerprints import reduced
+from ner_lightning.text.splitter import Splitter
 
 # In bytes of reduced text. A long sentence counts wherever it occurs. A shorter one, such as
 # "New Zealand", must begin or end where a sentence may; one such as "Yes" must do both.
 _LONG = 16
 _SHORT = 8
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}(?!\w)")
+
+
+def leaving_out(
+    splits: Mapping[str, Corpus], splitter: Splitter, version: int
+) -> Callable[[Corpus], Corpus]:
+    """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
+    key = partial(copy_key, version=version)
+    labelled, held_out = [], []
+    for name, corpus in splits.items():
+        sentences = [" ".join(sentence.tokens) for sentence in corpus.sentences]
+        labelled += [*sentences, *(each.raw for each in corpus.documents if each.raw)]
+        if name != "train":  # as raw text, one may be taken for several sentences
+            parts = (part for sentence in sentences for part in splitter.split(sentence))
+            held_out += [*sentences, *map("".join, parts)]
+    keys = {key([text]) for text in (*labelled, *held_out)}
+
+    def without(corpus: Corpus) -> Corpus:
+        is_copy: list[bool] = []
+        for document in corpus.documents:
+            whole = key(token for each in document.sentences for token in each.tokens)
+            is_copy += [whole in keys or key(each.tokens) in keys for each in document.sentences]
+        kept = {number for number, copied in enumerate(is_copy) if not copied}
+        if version > 2:
+            kept -= overlapping([" ".join(each.tokens) for each in corpus.sentences], held_out)
+        return select(corpus, kept)
+
+    return without
 
 
 def overlapping(sentences: Sequence[str], held_out: Iterable[str]) -> set[int]:

@@ -8,12 +8,12 @@ from typing import Any
 from ner_lightning.data.distant_labels import DistantLabels, distant_labels
 from ner_lightning.data.earlier_models import EarlierModels
 from ner_lightning.data.name_swaps import swapped_copies
+from ner_lightning.data.overlap import leaving_out
 from ner_lightning.data.splits import Splits
 from ner_lightning.data.teachers import load_teacher, own_teacher
 from ner_lightning.data.teaching import (
     GOLD_REPEATS,
-    ask_about_held_out,
-    leaving_out,
+    answers_for_held_out,
     taught_corpus,
     unlabelled_text,
     with_predictions,
@@ -38,7 +38,7 @@ class Prepared:
     train: Corpus  # in the splitter's tokens, with any sentences that were added
     trained_on: set[int]  # fingerprints of those, and of what earlier models have trained on
     source: SavedModel | None  # the model of `init_from`
-    teacher: Recognizer | None
+    teacher: Recognizer | None  # to be scored beside the new model
     taught: Corpus | None  # the part of `train` that the teacher has labelled
     taught_by: str = "a model"  # as the run's output, metrics and card say it
     distant: DistantLabels | None = None  # where a list of names stands in for a teacher
@@ -47,6 +47,24 @@ class Prepared:
     def labelled(self) -> Corpus:
         """What shows the task: the gold sentences, or without any the taught ones."""
         return self.splits.train if self.splits.train.documents else self.train
+
+    @property
+    def not_gold(self) -> dict[str, dict[str, Any]]:
+        """What has labelled the sentences that no person has, as `metrics.json` says it."""
+        parts = {
+            "answered": ("a language model", self.splits.answered),
+            "taught": (self.taught_by, self.taught),
+        }
+        return {
+            key: {
+                "by": by,
+                "sentences": len(corpus.sentences),
+                "entities": dict(corpus.type_counts.most_common()),
+                "data": corpus.fingerprint,
+            }
+            for key, (by, corpus) in parts.items()
+            if corpus
+        }
 
 
 def prepare(
@@ -78,8 +96,9 @@ def prepare(
     if teacher and gold.documents:
         text = unlabelled_text(settings.data, splits, splitter)
         taught = taught_corpus(text, teacher, gold.type_counts)
-    if teacher and not teacher.types:  # a function, which may be gone when its score is needed
-        ask_about_held_out(teacher, splits)
+    # A function, which has no types, may be gone by the time that it is scored.
+    if teacher and not (teacher.types or answers_for_held_out(teacher, splits)):
+        teacher = None
     if isinstance(given, FunctionRecognizer) and (missing := given.missing):
         splits.notes.append(
             f"Left out {len(missing):,} of the teacher's phrases that their text lacks, "
@@ -145,7 +164,9 @@ def _training_corpus(
     if taught:
         # Once more, since the student's splitter may find other sentences than the reader's did.
         taught = taught.map_documents(lambda each: each.split(splitter, help_gold=True))
-        taught = in_own_tokens(leaving_out(splits, splitter, settings.data.split_version)(taught))
+        taught = in_own_tokens(
+            leaving_out(splits.named(), splitter, settings.data.split_version)(taught)
+        )
         documents = documents * GOLD_REPEATS + list(taught.documents)
     return replace(gold, documents=documents), taught
 

@@ -9,9 +9,11 @@ from typing import Any
 from ner_lightning.bundled import bundled
 from ner_lightning.cache import content_key
 from ner_lightning.data.holdout import fold_out, hold_out, select
+from ner_lightning.data.overlap import leaving_out
 from ner_lightning.download import fetch
 from ner_lightning.errors import NerError
 from ner_lightning.formats.columns.layout import CHUNK_TYPES
+from ner_lightning.formats.offsets.unannotated import ANSWERED
 from ner_lightning.formats.options import ReadOptions, parse_labels
 from ner_lightning.formats.read import read_corpus, require_review, require_tags
 from ner_lightning.settings.data import DataSettings, TrainFile
@@ -30,11 +32,18 @@ class Splits:
     dev: Corpus | None
     test: Corpus | None
     notes: list[str]
+    answered: Corpus | None = None  # the part of `train` that a language model has labelled
     kept_types: Sequence[str] = ()  # of the `init_from` model, which the new data never labels
     printed: set[str] = field(default_factory=set)  # notes that a run with these splits has shown
 
     def named(self) -> dict[str, Corpus]:
         return {name: corpus for name in SPLITS if (corpus := getattr(self, name))}
+
+    @property
+    def gold(self) -> Corpus:
+        """The part of `train` before the `answered` one."""
+        count = len(self.train.documents) - len(self.answered.documents if self.answered else ())
+        return replace(self.train, documents=self.train.documents[:count])
 
     def spelled_like(self, types: Collection[str]) -> "Splits":
         named: Any = {name: each.spelled_like(types) for name, each in self.named().items()}
@@ -71,6 +80,7 @@ def load_splits(
         read_once(paths[name], read_options(data)) if name in paths else None for name in SPLITS[1:]
     )
     train, notes = Corpus("data.train", []), _remarks(filter(None, [*parts, dev, test]))
+    answered = None
     if parts:
         train = _joined(parts, files)
         _require_both_kinds_of_token(train, continuing)
@@ -79,9 +89,24 @@ def load_splits(
                 "This run trains on the bundled sample, which is too small for its scores to mean "
                 "much. For real data: data.train=FILE, or data=conll2003 data.dir=DIR"
             )
-        train, dev = _divided(data, train, dev, already_trained, notes)
+        train, answered = _gold_and_answered(train, parts)
+    if train.type_counts:
+        train, dev = _with_dev(data, train, dev, already_trained, notes)
     elif data.fold is not None:
-        raise NerError("data.fold needs labelled sentences to hold out", "give data.train=FILE")
+        raise NerError("data.fold needs gold sentences to hold out", "give them in data.train")
+    gold_documents = len(train.documents)
+    if answered:
+        others = Splits(train, dev, test, []).named()
+        answered = leaving_out(others, Splitter(), data.split_version)(answered)
+        train = replace(train, documents=[*train.documents, *answered.documents])
+        if not train.type_counts:
+            raise NerError("all its entities lie in dev or test", "give others", train.source)
+    if data.limit is not None and data.limit < len(train.sentences):
+        train = select(train, range(data.limit))
+        if not train.type_counts:
+            raise NerError("no entities within data.limit", "raise it", train.source)
+        notes.append(f"Training on the first {data.limit:,} sentences only (data.limit).")
+    answered = answered and replace(answered, documents=train.documents[gold_documents:])
     if dev is not None:
         dev = require_tags(dev).spelled_like(train.type_counts)
     if test is not None:
@@ -93,28 +118,35 @@ def load_splits(
             test = Corpus(test.source, test.renamed(lambda _: "").documents, test.format)
         if not test.tagged:
             notes.append(f"{test.source} has no tags: it will be tagged but not scored.")
-    return Splits(train, dev, test, notes)
+    return Splits(train, dev, test, notes, answered)
 
 
-def _divided(
+def _gold_and_answered(train: Corpus, parts: list[Corpus]) -> tuple[Corpus, Corpus | None]:
+    """The joined `parts` again, with those apart that a language model has labelled."""
+    if all(part.scheme != ANSWERED for part in parts):
+        return train, None
+    kinds = (part.scheme == ANSWERED for part in parts for d in part.documents if d.text.strip())
+    pairs = list(zip((d for d in train.documents if d.text.strip()), kinds, strict=True))
+    gold = [document for document, is_answer in pairs if not is_answer]
+    answered = [document for document, is_answer in pairs if is_answer]
+    scheme = next((part.scheme for part in parts if part.scheme != ANSWERED), ANSWERED)
+    return replace(train, documents=gold, scheme=scheme), replace(train, documents=answered)
+
+
+def _with_dev(
     data: DataSettings,
     train: Corpus,
     dev: Corpus | None,
     already_trained: Callable[[Corpus], set[int]],
     notes: list[str],
 ) -> tuple[Corpus, Corpus | None]:
-    """Train and dev, once a part is held out and `data.limit` is applied."""
+    """Train and dev, which is held out of it if no file gives it."""
     if data.fold is not None and dev:
         notes.append(f"{dev.source} is not used, since a fold takes its place.")
     if data.fold is not None or dev is None:
         known = already_trained(train) if data.split_version > 2 else set()
         train, dev, note = (hold_out if data.fold is None else fold_out)(train, data, known)
         notes.append(note)
-    if data.limit is not None and data.limit < len(train.sentences):
-        train = select(train, range(data.limit))
-        if not train.type_counts:
-            raise NerError("no entities within data.limit", "raise it", train.source)
-        notes.append(f"Training on the first {data.limit:,} sentences only (data.limit).")
     return train, dev
 
 

@@ -1,17 +1,17 @@
 """Labels that come from a model: a teacher's on unlabelled text, or a continued model's own."""
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ner_lightning.data.holdout import copy_key, select
-from ner_lightning.data.overlap import overlapping
+from ner_lightning.data.holdout import select
+from ner_lightning.data.overlap import leaving_out
 from ner_lightning.data.splits import Splits
 from ner_lightning.data.unlabelled import read_unlabelled
 from ner_lightning.errors import NerError
 from ner_lightning.recognizers.base import Recognizer
+from ner_lightning.recognizers.remembered import NoAnswerError
 from ner_lightning.settings.data import DataSettings
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
@@ -43,7 +43,7 @@ def with_predictions(
 
 def unlabelled_text(data: DataSettings, splits: Splits, splitter: Splitter) -> Corpus:
     """`data.unlabelled` without any sentence of dev or test, nor any that has gold labels."""
-    unlabelled_part = leaving_out(splits, splitter, data.split_version)
+    unlabelled_part = leaving_out(splits.named(), splitter, data.split_version)
     files = (read_unlabelled(Path(file), data.encoding) for file in data.unlabelled_files)
     text = Corpus("data.unlabelled", [d for each in files for d in unlabelled_part(each).documents])
     if not text.documents:
@@ -76,33 +76,13 @@ def _untaught(types: Collection[str], teachers: Collection[str]) -> list[str]:
     return untaught
 
 
-def ask_about_held_out(teacher: Recognizer, splits: Splits) -> None:
-    """So that its answers are among those that the run keeps."""
-    for corpus in (splits.dev, splits.test):
-        if corpus and corpus.tagged:
-            list(teacher.annotate(corpus.documents))
-
-
-def leaving_out(splits: Splits, splitter: Splitter, version: int) -> Callable[[Corpus], Corpus]:
-    """A filter for copies of labelled sentences, and for any that overlaps one of dev or test."""
-    key = partial(copy_key, version=version)
-    labelled, held_out = [], []
-    for name, corpus in splits.named().items():
-        sentences = [" ".join(sentence.tokens) for sentence in corpus.sentences]
-        labelled += [*sentences, *(each.raw for each in corpus.documents if each.raw)]
-        if name != "train":  # as raw text, one may be taken for several sentences
-            parts = (part for sentence in sentences for part in splitter.split(sentence))
-            held_out += [*sentences, *map("".join, parts)]
-    keys = {key([text]) for text in (*labelled, *held_out)}
-
-    def without(corpus: Corpus) -> Corpus:
-        is_copy: list[bool] = []
-        for document in corpus.documents:
-            whole = key(token for each in document.sentences for token in each.tokens)
-            is_copy += [whole in keys or key(each.tokens) in keys for each in document.sentences]
-        kept = {number for number, copied in enumerate(is_copy) if not copied}
-        if version > 2:
-            kept -= overlapping([" ".join(each.tokens) for each in corpus.sentences], held_out)
-        return select(corpus, kept)
-
-    return without
+def answers_for_held_out(teacher: Recognizer, splits: Splits) -> bool:
+    """Ask now, so that the run keeps these answers too. Stored answers alone may lack them."""
+    try:
+        for corpus in (splits.dev, splits.test):
+            if corpus and corpus.tagged:
+                list(teacher.annotate(corpus.documents))
+    except NoAnswerError:
+        splits.notes.append("The teacher is not scored, since its answers lack dev or test.")
+        return False
+    return True

@@ -13,6 +13,10 @@ from ner_lightning.text.document import Document
 from ner_lightning.text.spans import Entity
 
 
+class NoAnswerError(NerError):
+    """A text is new, and there is nobody to ask."""
+
+
 class Remembered(Recognizer):
     """The files have a line for each passage, in the form that `ner tag` writes."""
 
@@ -46,7 +50,7 @@ class Remembered(Recognizer):
 
     def _ask(self, passages: Iterator[Document]) -> Iterator[list[Entity]]:
         if self.recognizer is None:
-            raise NerError(
+            raise NoAnswerError(
                 f"the teacher's stored answers have none for {quote(next(passages).text)}",
                 "call ner_lightning.train with these settings and teacher=FUNCTION",
             )

@@ -67,7 +67,7 @@ class CheckpointIO(TorchCheckpointIO):
 def input_fingerprints(settings: Settings, data: NerDataModule) -> dict[str, str]:
     """Of everything that a run reads, by its name in a message. The checkpoint keeps them."""
     found = {"the data": " ".join(each.fingerprint for each in data.splits.named().values())}
-    if data.prepared.teacher:
+    if data.prepared.taught:
         found["the taught data"] = data.prepared.train.fingerprint
     if settings.init_from:  # the trained model holds its own copies of the rest
         return found

@@ -84,9 +84,9 @@ def export_and_score(
         report_new_names(run, tagger, data.prepared.distant)
     if summary["epochs"]:
         write_file(run.path / "curves.png", plot_run(summary["epochs"]))
-    train = data.splits.train
+    gold = data.splits.gold
     card = model_card(
-        model, len(train.sentences), train.type_counts, metrics, summary.get("taught")
+        model, len(gold.sentences), gold.type_counts, metrics, data.prepared.not_gold.values()
     )
     write_file(run.model / "README.md", card)
     # Last, because this file marks the run as finished.

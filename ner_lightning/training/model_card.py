@@ -1,6 +1,6 @@
 """A saved model's README. It may be published, so it holds no paths and no training text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ner_lightning.evaluation.score_tables import score_rows
@@ -45,16 +45,16 @@ def model_card(
     sentences: int,
     counts: Mapping[str, int],
     metrics: Mapping[str, Any],
-    taught: Mapping[str, Any] | None = None,
+    not_gold: Iterable[Mapping[str, Any]] = (),
 ) -> str:
     """`counts` are the training split's entities by type, and `metrics` has each split's scores.
-    `taught` describes the sentences that a teacher has labelled, as in `metrics.json`."""
+    `not_gold` describes the other sentences that it has trained on, as in `metrics.json`."""
     data = [f"{sentences:,} labelled sentences"] if sentences else []
     columns = {"training examples": counts} if sentences else {}
-    if taught:
+    for taught in not_gold:
         data.append(
             f"{taught['sentences']:,} sentences labelled by {taught['by']}, whose mistakes it may "
-            "repeat. Those labels were not used to score it"
+            "repeat"
         )
         columns[f"labelled by {taught['by']}"] = taught["entities"]
     rows = ([t, *(f"{each.get(t, 0):,}" for each in columns.values())] for t in model.types)

@@ -30,7 +30,7 @@ def introduce(module: NerModule, run: RunFolder) -> None:
         )
     elif nested and architecture.decoder.name != module.settings.decoder.name:
         notes.append(f"{nested:,} entities lie in or across another, so this run has decoder=span.")
-    if not (data.splits.dev or data.splits.train.documents):
+    if prepared.not_gold and not data.splits.dev:
         notes.append(
             "Without data.dev, the last epoch is kept and confidences are not calibrated. "
             "Only gold labels, in data.dev or data.test, give an F1."
@@ -51,10 +51,10 @@ def introduce(module: NerModule, run: RunFolder) -> None:
     language = data.model.splitter.language
     print(f"Run: {run.shown}")
     print(f"Data: {sizes} sentences; {len(data.model.types)} entity types; language {language}")
-    if taught := prepared.taught:
+    for part in prepared.not_gold.values():
         print(
-            f"Labelled by {prepared.taught_by}: {len(taught.sentences):,} sentences to train on, "
-            f"with {list_counts(dict(taught.type_counts.most_common())) or 'no entity'}"
+            f"Labelled by {part['by']}: {part['sentences']:,} sentences to train on, "
+            f"with {list_counts(part['entities']) or 'no entity'}"
         )
     print(
         f"Model: {architecture.encoder.name} + {architecture.decoder.name}, "

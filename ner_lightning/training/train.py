@@ -77,14 +77,8 @@ def train(
             "train_sentences": len(data.splits.train.sentences),
             **{f"{name}_data": each.fingerprint for name, each in data.splits.named().items()},
             "training_seconds": round(sum(epoch["seconds"] for epoch in history.epochs), 3),
+            **prepared.not_gold,
         }
-        if taught := prepared.taught:
-            summary["taught"] = {
-                "by": prepared.taught_by,
-                "sentences": len(taught.sentences),
-                "entities": dict(taught.type_counts),
-                "data": taught.fingerprint,
-            }
         device = str(trainer.strategy.root_device) if module.network.pretrained_parts else "cpu"
         export_and_score(run, data, summary, device)
 

@@ -132,8 +132,10 @@ def test_it_teaches_and_no_call_is_made_twice():
     Path("run/metrics.json").unlink()
     assert ner("train", "resume=run").returncode == 0
     assert Run("run").metrics == metrics
-    again = ner_lightning.load_settings([*QUICK, "teacher=run/answers.jsonl"])
-    assert ner_lightning.NerDataModule(again).prepared.taught.type_counts == {"city": 14}
+    again = ner_lightning.load_settings([*QUICK, "teacher=run/answers.jsonl", "data.dev=new.conll"])
+    write_corpus(Path("new.conll"), ["Nobody/O asked/O about/O Quito/B-city"])
+    prepared = ner_lightning.NerDataModule(again).prepared
+    assert (prepared.taught.type_counts, prepared.teacher) == ({"city": 14}, None)
 
 
 def test_a_tagger_in_memory_teaches_as_its_folder_would(tagger):

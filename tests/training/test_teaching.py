@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning import NerDataModule, NerError, Run, Tagger, load_settings
+from ner_lightning import NerDataModule, Run, Tagger, load_settings
+from ner_lightning.data.splits import load_splits
 from ner_lightning.data.unlabelled import read_unlabelled
 from ner_lightning.experiments.folders import find_runs
 from ner_lightning.search.calibration import Calibration
@@ -34,8 +35,8 @@ def test_each_form_of_unlabelled_text(name):
 
 def test_json_that_starts_with_an_empty_record_is_not_taken_for_prose():
     Path("a.jsonl").write_text('{}\n{"text": "Ana left Lima."}\n')
-    with pytest.raises(NerError, match="line 1: no text"):
-        read_unlabelled(Path("a.jsonl"), "utf-8")
+    documents = read_unlabelled(Path("a.jsonl"), "utf-8").documents
+    assert [each.text for each in documents] == ["Ana left Lima."]
 
 
 def test_the_student_trains_on_gold_and_taught_labels_but_not_on_dev_or_test(sample_run, tagger):
@@ -95,7 +96,7 @@ def test_a_run_without_labels_is_marked_has_no_scores_and_can_be_improved(sample
     metrics, card = Run("run").metrics, Path("run/model/README.md").read_text()
     found = Counter(entity.label for own in tagger.tag_many(text[:40]) for entity in own)
     assert (metrics["taught"]["entities"], metrics["train_sentences"]) == (found, 0)
-    assert "f1" not in json.dumps(metrics)
+    assert 'f1":' not in json.dumps(metrics)
     assert metrics["best_epoch"] == 2
     assert "Labelled by a model" in result.stdout
     assert "sentences labelled by a model" in card
@@ -125,6 +126,25 @@ def test_gold_files_are_scored_in_the_teachers_spelling_and_kept_out_of_the_text
     data = NerDataModule(load_settings([*files, f"teacher={sample_run}"]))
     assert {" ".join(s.tokens) for s in data.train.sentences} == {"The minister flew to Japan ."}
     assert [*data.splits.dev.type_counts, *data.splits.test.type_counts] == ["LOC", "LOC"]
+
+
+def test_a_language_models_answers_are_marked_and_never_held_out():
+    texts = [f"We saw Lima on day {n}" for n in range(30)]
+    records = [{"text": text, "model": "m", "entities": {"LOC": ["Lima"]}} for text in texts]
+    Path("answers.jsonl").write_text("\n".join(map(json.dumps, records)))
+    settings = [*SMALL, "trainer.max_epochs=1", "data.train=answers.jsonl"]
+    metrics = train(Path("run"), *settings)
+    assert (metrics["answered"]["entities"], 'f1":' in json.dumps(metrics)) == ({"LOC": 30}, False)
+    assert "on 30 sentences labelled by a language model" in Path("run/model/README.md").read_text()
+
+    corrected = [text.replace(" ", "/O ").replace("Lima/O", "Lima/B-LOC") + "/O" for text in texts]
+    write_corpus(Path("gold.conll"), corrected[:20])
+    splits = load_splits(load_settings(["data.train=[answers.jsonl,gold.conll]"]).data)
+    dev, gold, answered = (
+        [each.text for each in corpus.documents]
+        for corpus in (splits.dev, splits.gold, splits.answered)
+    )
+    assert (len(dev), {*dev, *gold}, answered) == (2, set(texts[:20]), texts[20:])
 
 
 def test_faults_come_before_the_teacher_is_trained(tmp_path, tiny, sample_run):
