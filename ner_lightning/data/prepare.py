@@ -120,7 +120,7 @@ def _from_names(settings: Settings, splitter: Splitter | None, splits: Splits) -
     text = unlabelled_text(data, splits, Splitter())
     splitter = splitter or _learn_splitter(settings, gold if gold.documents else text, None)
     text = text.map_documents(lambda each: each.split(splitter, help_gold=True))
-    text = leaving_out(splits, splitter, data.split_version)(text)
+    text = leaving_out(splits.named(), splitter, data.split_version)(text)
     train, _ = _training_corpus(settings, splits, splitter, None, None)
     distant = distant_labels(Path(str(data.gazetteer)), text, splitter, gold.type_counts)
     if distant:
