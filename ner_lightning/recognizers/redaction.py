@@ -94,7 +94,7 @@ class Redactor:
 def _stretches(text: str, suspects: list[Suspect]) -> list[_Stretch]:
     """Suspects that overlap are one stretch, and a doubtful token joins its neighbour."""
     groups: list[tuple[int, int, Suspect]] = []
-    for each in sorted(suspects):
+    for each in sorted(suspects, key=lambda each: (each.start, not each.label)):
         start, end, best = each.start, each.end, each
         while groups:
             first, last, before = groups[-1]
