@@ -1,6 +1,6 @@
 """Teach `fast` with a hub model on GMB's text alone, and compare the two on other GMB text.
 
-python -m benchmarks.taught ner_dataset.csv FOLDER --sentences 5000 vectors.path=glove.txt.gz
+python -m benchmarks.taught ner_dataset.csv FOLDER --sentences 6000 vectors.path=glove.txt.gz
 
 If FOLDER holds the finished run, only the speeds are measured again.
 """
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     parser.add_argument("file", help="GMB's ner_dataset.csv")
     parser.add_argument("folder", type=Path)
     parser.add_argument("overrides", nargs="*")
-    parser.add_argument("--sentences", type=int, default=5000)
+    parser.add_argument("--sentences", type=int, default=6000)
     parser.add_argument("--test-sentences", type=int, default=1000)
     flags = parser.parse_intermixed_args()
 

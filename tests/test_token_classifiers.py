@@ -61,8 +61,14 @@ def test_a_word_has_the_tag_and_probabilities_of_its_first_piece(classifier_fold
     assert list(recognizer.tag_many(["", TEXT, " \n"])) == [[], entities, []]
 
 
+def test_a_sentence_of_100000_words_is_tagged_to_its_end(classifier_folder):
+    text = "a b c d e " * 20_000
+    found = load_recognizer(classifier_folder).tag(text)
+    assert {each.start // 1000 for each in found} == set(range(len(text) // 1000))
+
+
 @pytest.mark.parametrize("end", ["", " ."])
-def test_a_text_of_100000_words_is_read_whole_in_small_windows(hub_folder, end):
+def test_windows_are_small_and_each_word_is_read_from_one(hub_folder, end):
     pieces, shapes = Pieces(tokenizer_definition(str(hub_folder), "model")), set()
     [[capital]] = pieces.split(["L"])
 
@@ -71,8 +77,8 @@ def test_a_text_of_100000_words_is_read_whole_in_small_windows(hub_folder, end):
         return np.stack([ids != capital, ids == capital], axis=2) * 20.0
 
     recognizer = TokenClassifier(classify, read_labels(["O", "B-LOC"], "m"), pieces, 64)
-    found = recognizer.tag(f"We go to Lima on a bus or a cab{end} " * 10_000)
-    assert [each.text for each in found] == ["Lima"] * 10_000
+    found = recognizer.tag(f"We go to Lima on a bus or a cab{end} " * 1000)
+    assert [each.text for each in found] == ["Lima"] * 1000
     assert max(length for _, length in shapes) <= 64
     assert max(map(np.prod, shapes)) <= 256
 

@@ -100,7 +100,7 @@ CHOICES = [
     (0.3, options("optimizer")),
     (0.15, options("variant")),
     (0.15, ["init_from={trained}", "init_from={trained} keep_types=false"]),
-    (0.1, ["teacher={trained} data.unlabelled={raw}"]),
+    (0.1, [f"teacher={{trained}} data.unlabelled={{raw}}{m}" for m in ("", " teacher_map=PER=")]),
     (0.2, ["data.gazetteer={names}"]),
     (0.2, ["vectors.path={vectors}", "vectors.path={vectors} vectors.finetune=true"]),
     (0.3, ["data.recase.lower=1", "data.recase.upper=1 data.recase.title=1"]),
