@@ -165,6 +165,18 @@ def test_the_default_trains_in_any_script(tmp_path, language):
     assert_tags("run", texts)
 
 
+@pytest.mark.parametrize("language", ["german", "turkish", "greek", "arabic", "hindi"])
+def test_ner_tag_finds_what_the_default_learned(tmp_path, language):
+    write_records(tmp_path / "train.jsonl", language, seed=0, count=48)
+    write_records(tmp_path / "new.jsonl", language, seed=2, count=10)
+    quick = ["trainer.max_epochs=6", "optimizer.lr=0.02", "logger=none", "data.dev_fraction=0"]
+    train(tmp_path / "run", "data.train=train.jsonl", *quick)
+    for record in map(json.loads, ner("tag", "run", "new.jsonl").stdout.splitlines()):
+        found = [[each["start"], each["end"], each["label"]] for each in record["entities"]]
+        assert found == sorted(record["label"])
+    assert record["text"].endswith(" 9")
+
+
 def test_the_word_table_alone_trains_on_the_sample(tmp_path):
     assert train(tmp_path / "run", "embedder=word", *SMALL, *FEW_STEPS)["epochs"]
 
