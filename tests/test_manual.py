@@ -13,24 +13,31 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
+from ner_lightning.formats.read import read_corpus
 from tests.tiny import ENVIRONMENT, ROOT, SAMPLE, assert_refused, ner
 
 
-def test_the_readmes_commands(tmp_path, capsys):
+def test_the_readmes_commands(tmp_path, capsys, hub_folder):
     """All but those that install or never end: make, source and tensorboard. Training is cut
     short, and only what needs a shell or a script gets a process."""
     readme = (ROOT / "README.md").read_text("utf-8")
     shutil.copy(ROOT / "train.py", tmp_path)
     shutil.copy(SAMPLE / "dev.conll", "my-data.conll")
-    Path("texts.txt").write_text("The minister flew to Japan.\nOfficials met in Kenya.\n")
+    sentences = read_corpus(SAMPLE / "test.conll").sentences
+    Path("texts.txt").write_text("\n".join(" ".join(each.tokens) for each in sentences))
+    names = {" ".join(s.tokens[e.start : e.end]): e.label for s in sentences for e in s.spans}
+    Path("names.tsv").write_text("".join(f"{name}\t{names[name]}\n" for name in list(names)[::2]))
+    Path("notes.csv").write_text("id,body\n1,The minister flew to Japan.\n")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"env": ENVIRONMENT | {"PATH": path}, "capture_output": True, "text": True}
     lines = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)).splitlines()
-    commands = [line for line in lines if line.split()[0] not in ("make", "source", "tensorboard")]
+    commands = [each for each in lines if each.split()[0] in ("ner", "python", "echo")]
     assert len(commands) >= 5
     for command in commands:
         if command.startswith(("ner train", "python train.py")):
-            command += f" trainer.max_epochs={10 if command.startswith('ner') else 1}"
+            command += f" trainer.max_epochs={10 if 'logs/mine' in command else 1}"
+        if "model=pretrained" in command:
+            command += f" embedder.transformer={hub_folder}"
         if command.startswith("ner ") and not {"|", ">"}.intersection(command):
             result = ner(*shlex.split(command, comments=True)[1:])
         else:
@@ -39,6 +46,7 @@ def test_the_readmes_commands(tmp_path, capsys):
     (script,) = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
     exec(script, {})
     assert "Japan LOC 17 22" in capsys.readouterr().out
+    assert "[LOC]" in Path("redacted.csv").read_text()
 
 
 def test_links_in_the_docs_lead_somewhere():
