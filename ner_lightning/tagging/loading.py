@@ -6,7 +6,6 @@ from pathlib import Path
 from ner_lightning.errors import NerError, needs_full_install
 from ner_lightning.formats.rules import read_rules
 from ner_lightning.recognizers.base import Recognizer
-from ner_lightning.recognizers.rules import Merged
 from ner_lightning.storage import hub
 from ner_lightning.tagging.tagger import Tagger
 
@@ -28,6 +27,8 @@ def load_recognizer(
         from ner_lightning.model.hub import token_classifier
 
     located = str(name) if hub.is_hub_name(name) else str(Path(name).expanduser())
+    from ner_lightning.recognizers.rules import Merged
+
     added = [] if rules is None else read_rules(rules)
     model = token_classifier(located, device, threads)
     return Merged(model, added) if added else model

@@ -23,7 +23,6 @@ from ner_lightning.recognizers.base import (
     sure,
     tokens_within,
 )
-from ner_lightning.recognizers.rules import Merged
 from ner_lightning.search.decoded import Decoded, Spans
 from ner_lightning.storage.model import SavedModel, damaged
 from ner_lightning.tagging import long_texts
@@ -61,18 +60,21 @@ class Tagger(Recognizer):
         self.seen_entities, self.recall_data = model.seen_entities, model.recall_data
         self._arguments = (model, device, threads, engine)
         self._redactors: dict[tuple[Any, ...], Redactor] = {}
-        self._merged: Merged | None = None
+        self._merged: Recognizer | None = None
+        self._network: Tagger | None = None
         self._predictor: Predictor
         if model.rules:
+            from ner_lightning.recognizers.rules import Merged  # which is slow to import
+
             network = Tagger(replace(model, rules=()), device, threads, engine)
             self._merged, self._predictor = Merged(network, model.rules), network._predictor
-            self.types = self._merged.types
+            self.types, self._network = list(self._merged.types), network
         else:
             self._predictor = Predictor(model, device, threads, engine)
 
     @property
-    def without_rules(self) -> Recognizer:
-        return self._merged.recognizer if self._merged else self
+    def without_rules(self) -> "Tagger":
+        return self._network or self
 
     @classmethod
     def load(
