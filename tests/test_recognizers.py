@@ -89,8 +89,11 @@ def test_formats_with_offsets_keep_all_its_entities(form):
 
 def test_the_other_formats_lose_no_text_and_show_none_that_they_hide():
     assert Redactor(Patterns()).redact(TEXT) == "[org] hired [loc] fans"
-    rows = ["Oslo B-org", "Steel I-org", "Works O", "hired O", "anti O", "Lima B-loc", "fans O"]
-    assert written("conll").replace("\t", " ").strip().split("\n") == rows
+    tags = ["B-org|B-loc", "I-org|B-org", "O|I-org", "O", "O", "B-loc", "O"]
+    words = ["Oslo", "Steel", "Works", "hired", "anti", "Lima", "fans"]
+    assert written("conll").split() == [
+        cell for row in zip(words, tags, strict=True) for cell in row
+    ]
     assert re.sub(r" \w+\x1b\[0m|\x1b.*?m", "", written("colour")) == TEXT + "\n"
     assert TEXT in re.sub("<.*?>", "", written("html"))
 

@@ -121,9 +121,10 @@ class SpanDecoder(Decoder):
             unknown = np.zeros(len(states), bool)
             if targets.allowed is not None:
                 unknown = targets.allowed.sum(1) > 1
+            is_matched = torch.as_tensor(rows, device=scores.device)
             own_loss += token_loss(own_logits, wanted, matched)
-            own_loss += span_loss(scores[rows], spans[:, rows], wanted, matched, unknown)
-            scores, classes = scores[~rows], classes[~rows]
+            own_loss += span_loss(scores[is_matched], spans[:, rows], wanted, matched, unknown)
+            scores, classes = scores[~is_matched], classes[~rows]
             allowed = None if allowed is None else allowed[~rows]
         return Supervised(scores, Targets(classes, allowed), own_loss)
 

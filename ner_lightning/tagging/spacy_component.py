@@ -6,7 +6,7 @@ spaCy imports this file through an entry point whenever it makes any pipeline, s
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise, starmap, tee
+from itertools import pairwise, starmap, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -99,7 +99,7 @@ class EntityTagger:
         def in_doc(start: int, end: int, label: str, kb_id: str = "", span_id: str = "") -> Span:
             return cast(Span, doc.char_span(start, end, label, kb_id, span_id=span_id))
 
-        outer = chain(kept, filter(is_free, spans.outermost(found)))
+        outer = [*kept, *(each for each in spans.outermost(found) if is_free(each))]
         doc.set_ents(list(starmap(in_doc, outer)), default="outside")
         earlier = [] if self.overwrite else list(doc.spans.get(self.spans_key, []))
         doc.spans[self.spans_key] = [*earlier, *(in_doc(*each) for each in found)]

@@ -18,12 +18,12 @@ _WRITTEN, _SHOWN = 50, 8  # phrases of each type
 def report_new_names(run: RunFolder, tagger: Tagger, labels: DistantLabels) -> None:
     """The file holds the given names too, so that it can take the list's place."""
     found = _new_phrases(tagger, labels)
-    rows = [(phrase, label, count) for label in found for phrase, count in found[label][:_WRITTEN]]
-    # In a list, "# " starts a comment. Matching ignores the space.
-    table: list[tuple[str, str, str | int]] = [
-        ("#" + phrase[2:] if phrase.startswith("# ") else phrase, label, count)
-        for phrase, label, count in [*rows, *((*name, "listed") for name in labels.names)]
+    rows: list[tuple[str, str, str | int]] = [
+        (phrase, label, count) for label in found for phrase, count in found[label][:_WRITTEN]
     ]
+    rows += [(phrase, label, "listed") for phrase, label in labels.names]
+    # In a list, "# " starts a comment. Matching ignores the space.
+    table = [("#" + p[2:] if p.startswith("# ") else p, label, count) for p, label, count in rows]
     # The byte-order mark tells a spreadsheet that this is UTF-8.
     write_file(run.names, "\ufeff" + as_csv([("phrase", "type", "mentions"), *table]))
     print("\nNew phrases in data.unlabelled, the most frequent first:")

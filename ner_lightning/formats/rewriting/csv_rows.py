@@ -77,7 +77,7 @@ def _with_cells(
     if not new:
         return written
     has_quotes = dialect.get("quoting") != csv.QUOTE_NONE
-    parts, copied, start = [], 0, 0
+    parts, copied, start = list[str](), 0, 0
     for i, cell in enumerate(row[: max(new) + 1]):
         while dialect["skipinitialspace"] and written.startswith(" ", start):
             start += 1

@@ -73,7 +73,7 @@ def _values(written: str, keys: Sequence[str]) -> Iterator[re.Match[str]]:
 def _with_values(
     written: str, values: list[re.Match[str]], old: Sequence[str], new: Sequence[str]
 ) -> str:
-    parts, copied = [], 0
+    parts, copied = list[str](), 0
     for value, before, after in zip(values, old, new, strict=True):
         if after != before:
             escapes = "\\u" in value[0]
