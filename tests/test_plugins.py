@@ -63,8 +63,9 @@ def test_the_docs_show_that_packages_code():
     source = "".join(
         path.read_text() for path in [*package.rglob("*.py"), package / "pyproject.toml"]
     )
-    blocks = re.findall(
-        r"```(?:python|toml)\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL
-    )
+    page = (ROOT / "docs/extending.md").read_text()
+    *blocks, recognizer = re.findall(r"```(?:python|toml)\n(.*?)```", page, re.DOTALL)
     assert len(blocks) >= 3
     assert all(block in source for block in blocks)
+    exec(recognizer, names := {})
+    assert [each.text for each in names["Years"]().tag("Born in 1984, room 12345")] == ["1984"]

@@ -11,7 +11,7 @@ from ner_lightning import Tagger
 from tests.tiny import SMALL, ner, train, write_corpus
 
 CITIES = ["Oslo", "Lima", "Kyoto", "Cork", "Bern", "Graz"]
-QUICK = [*SMALL[::2], "trainer.max_epochs=12", "optimizer.lr=0.02", "logger=none"]
+QUICK = [*SMALL[::2], "trainer.max_epochs=20", "optimizer.lr=0.02", "logger=none"]
 
 
 def write_records(path, count, seed):

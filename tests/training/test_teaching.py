@@ -59,7 +59,7 @@ def test_the_student_trains_on_gold_and_taught_labels_but_not_on_dev_or_test(sam
 
 
 def test_one_command_trains_a_teacher_reports_both_and_resumes(hub_folder, monkeypatch):
-    monkeypatch.setattr("ner_lightning.training.trainer._MOST_ADDED_EPOCHS", 0)
+    monkeypatch.setattr("ner_lightning.training.trainer._MOST_ADDED_EPOCHS", 30)
     settings = [
         f"data.dev={SAMPLE}/dev.conll",
         "data.limit=48",

@@ -59,15 +59,20 @@ def f1_of_ner_tag(run, gold):
     return 2 * correct / total
 
 
-@pytest.mark.parametrize("form", FORMATS)
-def test_the_reported_f1_is_that_of_ner_tag(tmp_path, form):
+@pytest.mark.parametrize(
+    ("form", "decoder"), [*((form, "crf") for form in FORMATS), ("doccano", "span")]
+)
+def test_the_reported_f1_is_that_of_ner_tag(tmp_path, form, decoder):
     gold = list(examples(20, seed=1))
     for name, texts in [("train", examples(40, seed=0)), ("dev", gold)]:
         Path(f"{name}.json").write_text(json.dumps([FORMATS[form](*each) for each in texts]))
     files = ["data.train=train.json", "data.dev=dev.json", "data.test=dev.json"]
-    metrics = train(tmp_path / "run", *files, *SMALL, "trainer.max_epochs=8", "optimizer.lr=0.03")
-    # Of 80 gold spans, the 20 nested ones and the 5 odd ones cannot be found.
-    assert (metrics["test"]["gold"], metrics["test"]["correct"]) == (80, 55)
+    settings = [*SMALL, f"decoder={decoder}", "trainer.max_epochs=8", "optimizer.lr=0.03"]
+    metrics = train(tmp_path / "run", *files, *settings)
+    # Of 80 gold spans, the 5 odd ones cannot be found, nor by a CRF the 20 nested ones.
+    correct = metrics["test"]["correct"]
+    assert metrics["test"]["gold"] == 80
+    assert correct == 55 if decoder == "crf" else 55 < correct <= 75
     assert metrics["test"]["f1"] == f1_of_ner_tag("run", gold)
     assert metrics["test"]["f1"] == pytest.approx(metrics["epochs"][-1]["dev_f1"])
     assert (
@@ -75,7 +80,7 @@ def test_the_reported_f1_is_that_of_ner_tag(tmp_path, form):
         == metrics["test"]["f1"]
     )
     stored = json.loads(Path("run/predictions/dev-counts.json").read_text())["counts"][0]
-    assert [sum(column) for column in zip(*stored, strict=True)][::2] == [55, 80]
+    assert [sum(column) for column in zip(*stored, strict=True)][::2] == [correct, 80]
 
 
 def test_a_character_model_tags_raw_text_and_given_words(tmp_path):
