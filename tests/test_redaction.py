@@ -55,6 +55,33 @@ def test_an_unknown_word_that_looks_like_a_name_is_hidden_whatever_the_model_say
     assert redact("This is Colin at the Bank, OK") == "This is [REDACTED] at the Bank, OK"
 
 
+class Unsure(Cues):
+    """With a faint doubt about `Bank`, and a greater one about three short tokens."""
+
+    def marginals(self, documents):
+        doubts = {"Bank": 1e-4, "de": 0.005, "(": 0.005, "王": 0.005}
+        for document in documents:
+            found = next(super().marginals([document]))
+            for i, (start, end) in enumerate(found.offsets):
+                found.in_entity[i] += doubts.get(document.text[start:end], 0)
+            yield found
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("at the Bank of the Colin", "at the [REDACTED]"),
+        ("at the Bank of\nthe Colin", "at the Bank of\nthe [REDACTED]"),
+        ("at the Bank, the Colin", "at the Bank, the [REDACTED]"),
+        ("The man met Colin", "The man met [REDACTED]"),
+        ("go de zib de zib now", "go de [REDACTED] now"),
+        ("now ( see 王 now", "now ( see [REDACTED] now"),
+    ],
+)
+def test_a_title_shares_its_doubt_and_a_short_word_is_hidden_only_as_a_link(text, wanted):
+    assert Redactor(Unsure()).redact(text) == wanted
+
+
 @pytest.mark.parametrize(
     ("name", "later", "wanted"),
     [

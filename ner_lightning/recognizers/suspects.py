@@ -2,14 +2,13 @@
 tokens, and the names among them wherever they come again."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence, Set
 from enum import IntEnum
-from math import inf
 from typing import NamedTuple
 
 from ner_lightning.features.arrays import Array
 from ner_lightning.recognizers.base import Marginals
+from ner_lightning.recognizers.doubts import OrdinaryWords, doubtful_tokens
 from ner_lightning.recognizers.identifiers import find_identifiers
 from ner_lightning.recognizers.phrase_search import (
     Phrases,
@@ -18,14 +17,9 @@ from ner_lightning.recognizers.phrase_search import (
     folded_words,
     split_words,
 )
-from ner_lightning.text.checksums import WordSet
 from ner_lightning.text.phrases import UNSPACED
 from ner_lightning.text.plain_text import PlainText
 
-# A model underrates a capitalised rare word inside a sentence, and the words on each side of it.
-_CAPITAL, _BESIDE_CAPITAL = 10, 3
-_LIKE_A_NAME = 0.06  # the least score of such a word, unless it is an acronym
-_STOP = 0.1  # of its neighbours' score: it may have ended a sentence inside "Avda. Mayor"
 _LONGEST_NAME = 30  # words; a longer entity is looked for by its parts alone
 _SHORT = 1000  # characters
 _LONG_WORD = re.compile(r"[a-z]{2,}|\d{5,}")
@@ -69,7 +63,7 @@ class SuspectFinder:
     def __init__(self, language: str, ordinary: Array, threshold: float, keep: Set[str]) -> None:
         """`ordinary` are checksums of words, as `RecallData` has them."""
         self.language, self.threshold, self.keep = language, threshold, keep
-        self._listed, self._has_list = WordSet(ordinary.tolist()), len(ordinary) > 0
+        self._ordinary = OrdinaryWords(ordinary)
 
     def find(self, texts: Sequence[str], marginals: Sequence[Marginals]) -> list[list[Suspect]]:
         """For each text of one document, those that reach the threshold. They may overlap."""
@@ -117,32 +111,8 @@ class SuspectFinder:
         return hidden, bytes(is_kept)
 
     def _doubts(self, text: str, found: Marginals) -> list[Suspect]:
-        """The tokens that may lie in an entity, and that none of the entities covers."""
-        starts, ends = found.offsets.T.tolist()
-        scores, stops = [*found.in_entity.tolist(), 0.0], []
-        for i, start in enumerate(starts[1:], 1):
-            mark = text[start : start + 1]
-            if mark.isupper():
-                is_inside = text[starts[i - 1] : ends[i - 1]] not in ".!?"
-                if is_inside and not self._is_ordinary(folded(text[start : ends[i]])):
-                    scores[i - 1] *= _BESIDE_CAPITAL
-                    scores[i] *= _CAPITAL
-                    scores[i + 1] *= _BESIDE_CAPITAL
-                    if self._has_list and text[start + 1 : ends[i]][:1].islower():
-                        scores[i] = max(scores[i], _LIKE_A_NAME)
-            elif mark == "." and not text.startswith(("\n", "\r"), ends[i]):
-                stops.append(i)
-        for _, _, start, end, _ in found.entities:
-            for i in range(bisect_right(ends, start), bisect_left(starts, end)):
-                scores[i] = inf if start <= starts[i] and ends[i] <= end else max(scores[i], 1)
-        for i in stops:
-            scores[i] = max(scores[i], _STOP * min(scores[i - 1], scores[i + 1], 1))
-        threshold = self.threshold
-        return [
-            Suspect(start, end, "", min(score, 1), Source.DOUBT)
-            for start, end, score in zip(starts, ends, scores, strict=False)
-            if threshold <= score < inf
-        ]
+        doubts = doubtful_tokens(text, found, self._ordinary, self.threshold)
+        return [Suspect(start, end, "", score, Source.DOUBT) for start, end, score in doubts]
 
     def _names(self, texts: Sequence[str], found: list[list[Suspect]]) -> Phrases[_Name]:
         """The entities and the doubtful capitalised words. Identifiers are found anyway."""
@@ -174,24 +144,22 @@ class SuspectFinder:
         is_telling = len(phrase) > (1 if any(map(str.isalpha, words)) else 3)
         if suspect.label and is_telling and len(words) <= _LONGEST_NAME:
             is_one_word = len(words) == 1 and not phrase.islower()
-            add(words, is_one_word and self._is_ordinary(words[0]))
+            add(words, is_one_word and self._ordinary.includes(words[0]))
         for given, word in zip(map(str.lstrip, spaced), words, strict=True):
             if len(given) < (5 if word.isdigit() else 2):
                 continue
-            if len(given) > 2 and not self._is_ordinary(word):
+            if len(given) > 2 and not self._ordinary.includes(word):
                 add((word,), False)
             elif (
-                suspect.label and given[0].isupper() and (len(word) > 2 or word not in self._listed)
+                suspect.label
+                and given[0].isupper()
+                and (len(word) > 2 or word not in self._ordinary.listed)
             ):
                 add((word,), True)
         if suspect.label and not phrase.isascii():  # where each character has counted as a word
             for part in filter(UNSPACED.match, phrase.split()):
                 if 1 < len(part) <= _LONGEST_NAME:
                     add(folded_words(part), False)
-
-    def _is_ordinary(self, word: str) -> bool:
-        """A recognizer without a list of such words leaves only their length to go by."""
-        return word in self._listed if self._has_list else len(word) <= 3
 
 
 def _may_recur(phrase: str, text: str) -> bool:
