@@ -21,6 +21,8 @@ SYSTEMS = {
     "multilingual+text": "model=multilingual data.unlabelled={task}/unlabelled.jsonl",
     "pretrained": "model=pretrained",
     "pretrained+names": "model=pretrained data.gazetteer={task}/names.tsv",
+    "pretrained+text": "model=pretrained data.unlabelled={task}/unlabelled.jsonl",
+    "pretrained_large": "model=pretrained_large",
     "fine-tuned": None,
 }
 

@@ -15,11 +15,9 @@ auto_span:
 data:
   auto_batch: {most: 32}
 embedder:
-  frozen_size: 96
+  frozen_size: 192
   word_dropout: 0.5
-  dropout: 0.4
 encoder:
-  hidden_size: 96
   skip: true
 optimizer:
   lr: 0.003

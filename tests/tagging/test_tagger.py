@@ -145,22 +145,22 @@ def test_other_graphs_equal_torch(tmp_path, overrides):
     assert all(map(same, exported, on_torch))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("engine", ["auto", "torch"])
 def test_a_model_of_each_format_still_tags(version, engine):
     expected = json.loads((SAVED / f"format-{version}.json").read_text("utf-8"))
     found = Tagger.load(SAVED / f"format-{version}", engine=engine).tag(expected["text"])
     assert [list(e[:4]) for e in found] == [e[:4] for e in expected["entities"]] != []
-    # Format 2's has a quantised encoder, in which another processor may round otherwise.
+    # The later ones have a quantised encoder, in which another processor may round otherwise.
     assert [e.confidence for e in found] == pytest.approx(
         [e[4] for e in expected["entities"]], abs=1e-4 if version == 1 else 1e-2
     )
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_run_folder_of_each_format_still_resumes_and_compares(version):
     shutil.copytree(SAVED / f"stopped-run-{version}", "run")
-    shutil.copy(SAVED / "stopped-run-1.conll", "a.conll")  # both have trained on it
+    shutil.copy(SAVED / "stopped-run-1.conll", "a.conll")  # all have trained on it
     result = ner("train", "resume=run", "data.train=a.conll", "data.dev=a.conll")
     assert result.returncode == 0, result.stderr
     assert "\n    1 " not in result.stdout

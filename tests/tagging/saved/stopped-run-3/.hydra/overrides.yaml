@@ -1,0 +1,14 @@
+- encoder.hidden_size=6
+- embedder.word_size=4
+- embedder.shape_size=4
+- embedder.character_size=4
+- embedder.character_filters=4
+- data.batch_size=2
+- optimizer.lr=0.05
+- embedder.dropout=0
+- encoder.dropout=0
+- ++trainer.precision=32-true
+- logger=none
+- ++trainer.max_epochs=3
+- data.train='a.conll'
+- data.dev='a.conll'
