@@ -39,6 +39,7 @@ data:
   test: null
   dir: null # a folder with train, dev and test files
   unlabelled: null # text for a teacher to label: a file, or a list of files
+  field: null # its column or key with the text, if that is not called text
   gazetteer: null # a list of names: a phrase, a tab and a type on each line
   rules: null # regular expressions and phrases to store with the model; see docs/rules.md
   files: {} # a named corpus's own file names

@@ -44,7 +44,7 @@ def with_predictions(
 def unlabelled_text(data: DataSettings, splits: Splits, splitter: Splitter) -> Corpus:
     """`data.unlabelled` without any sentence of dev or test, nor any that has gold labels."""
     unlabelled_part = leaving_out(splits.named(), splitter, data.split_version)
-    files = (read_unlabelled(Path(file), data.encoding) for file in data.unlabelled_files)
+    files = (read_unlabelled(Path(f), data.encoding, data.field) for f in data.unlabelled_files)
     text = Corpus("data.unlabelled", [d for each in files for d in unlabelled_part(each).documents])
     if not text.documents:
         raise NerError("data.unlabelled holds only sentences of train, dev and test; give others")

@@ -11,11 +11,11 @@ from ner_lightning.text.document import Document
 from ner_lightning.text.splitter import Splitter
 
 
-def read_unlabelled(path: Path, encoding: str) -> Corpus:
+def read_unlabelled(path: Path, encoding: str, field: str | None = None) -> Corpus:
     """The texts or tokens that `ner tag` finds in a file. Any labels are left out."""
     with (
-        offering(encoding="data.encoding"),
-        open_source(path, ReadOptions(encoding), texts_only=True) as source,
+        offering(encoding="data.encoding", field="data.field"),
+        open_source(path, ReadOptions(encoding, field=field), texts_only=True) as source,
     ):
         groups = [[each for each in group if each.text.strip()] for group in read_texts(source)]
     records = [each for group in groups for each in group]

@@ -26,7 +26,8 @@ PATHS = (
 HUB_NAMES = ("embedder.transformer", "embedder.subwords", "teacher_encoder")  # or folders
 _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 _WITH_COMMAS = ("data.labels", "teacher_map")
-_TEXTS = (*_WITH_COMMAS, "data.token_column", "data.tag_column", "data.encoding", "vectors.member")
+_COLUMNS = ("data.field", "data.token_column", "data.tag_column")
+_TEXTS = (*_WITH_COMMAS, *_COLUMNS, "data.encoding", "vectors.member")
 _LISTS = ("data.train", "data.unlabelled")
 # In a list of files, what needs quoting: a name, but neither a key nor what is quoted already.
 _LIST_ITEM = re.compile(

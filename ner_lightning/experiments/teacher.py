@@ -23,7 +23,7 @@ def train_with_teacher(student: Settings, run: RunFolder, callbacks: Sequence[Ca
     if student.trainer.distributed:
         raise NerError("several devices need a trained teacher", "train one, and set teacher=RUN")
     for file in student.data.unlabelled_files:  # a fault in it should not wait for the teacher
-        read_unlabelled(Path(file), student.data.encoding)
+        read_unlabelled(Path(file), student.data.encoding, student.data.field)
     splits = EarlierModels.of(student.init_from).splits(student.data, bool(student.init_from))
     overrides = ["model=pretrained", f"seed={student.seed}"]
     config, data = compose(overrides), student.data

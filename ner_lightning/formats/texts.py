@@ -10,7 +10,7 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
-from ner_lightning.errors import NerError, bad_line, quote
+from ner_lightning.errors import NerError, bad_line, option, quote
 from ner_lightning.formats.columns import rows
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, TAG_NAMES, find_layout, plain_name
 from ner_lightning.formats.detection import FORMATS, find_format
@@ -72,8 +72,8 @@ def _read(source: Source, kind: str | None) -> Iterator[Text]:
 
 def refuse_field(source: Source) -> None:
     if (field := source.options.field) and source.first_bytes:
-        problem = f"--field {field} is given, but it is not read as records with fields"
-        raise NerError(problem, "leave out --field", source.name)
+        problem = f"{option('field', field)} is given, but it is not read as records with fields"
+        raise NerError(problem, f"leave out {option('field')}", source.name)
 
 
 def _raw(text: str, line: int) -> Text:

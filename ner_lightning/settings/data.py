@@ -51,6 +51,7 @@ class DataSettings:
     test: str | None
     dir: str | None
     unlabelled: Any  # a file, or a list of files
+    field: str | None
     gazetteer: str | None
     rules: str | None
     files: dict[str, list[str]]

@@ -13,6 +13,7 @@ Stored = dict[str, Any]
 ADDED_IN_FORMAT_3: Stored = {
     "auto_span": {"nested": None, "sentences": 0},
     "teacher_map": None,
+    "data.field": None,
     "data.rules": None,
 }
 _ADDED_IN_FORMAT_2: Stored = {

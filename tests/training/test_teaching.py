@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ner_lightning import NerDataModule, Run, Tagger, load_settings
+import ner_lightning
+from ner_lightning import NerDataModule, NerError, Run, Tagger, load_settings
 from ner_lightning.data.splits import load_splits
 from ner_lightning.data.unlabelled import read_unlabelled
 from ner_lightning.experiments.folders import find_runs
@@ -31,6 +32,16 @@ def test_each_form_of_unlabelled_text(name):
         (" ".join(s.tokens), len(s.spans)) for s in read_unlabelled(Path(name), "utf-8").sentences
     ]
     assert found == [("Ana left Lima .", 0), ("Bo sang", 0)]
+
+
+def test_the_text_may_lie_in_any_column_beside_amounts_with_commas(sample_run):
+    rows = ["Id;Note;Amount", *(f"{n};Ana left Lima on day {n}.;{n},50" for n in range(9))]
+    Path("a.csv").write_text("\n".join(rows))
+    settings = [f"teacher={sample_run}", "data.unlabelled=a.csv", "trainer.max_epochs=1"]
+    with pytest.raises(NerError, match=r"'Note'.* data\.field$"):
+        ner_lightning.train(settings)
+    run = ner_lightning.train([*settings, "data.field=note"], path="run")
+    assert run.metrics["train_sentences"] == 9
 
 
 def test_json_that_starts_with_an_empty_record_is_not_taken_for_prose():

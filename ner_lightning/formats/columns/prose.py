@@ -3,6 +3,7 @@
 import re
 
 from ner_lightning.errors import NerError
+from ner_lightning.formats.columns.cells import split_tags
 from ner_lightning.formats.columns.layout import DOCUMENT_MARK, Layout, find_layout, plain_name
 from ner_lightning.formats.lines import ending
 from ner_lightning.formats.options import ReadOptions
@@ -66,8 +67,11 @@ def has_token_rows(source: Source) -> bool:
         return False
     if layout.conllu:
         return layout.separator == "\t"
-    if layout.sentence_rows:
-        return True
+    if layout.sentence_rows and layout.tag is not None:  # unless its "tags" are amounts: 1,50
+        counts = [
+            (len(row[layout.token].split()), len(split_tags(row[layout.tag]))) for row in rows
+        ]
+        return _most([words == tags for words, tags in counts], 0.5)
     has_words = _most([bool(_TOKEN.fullmatch(row[layout.token])) for row in rows], 0.5)
     if has_words and _have_tags(rows, layout):
         return True

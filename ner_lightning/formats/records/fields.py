@@ -56,7 +56,8 @@ def choose_text_field(source: Source, line: int, record: Mapping[str, Any]) -> s
         name = "field" if source.options.field else "token_column"
         remedy = f"choose from {listed} with {option(name)}"
         raise bad_line(source.name, line, f"no field {chosen!r}", remedy)
-    choose = advise(", or choose one with {} (or --input lines, if each line is a text)", "field")
+    choose = advise(", or choose one with {}", "field")
+    choose += advise(" (or {}, if each line is a text)", "input", "lines")
     problem = f"no text found: the fields are {listed}"
     raise bad_line(source.name, line, problem, f"name one 'text'{choose}")
 

@@ -19,6 +19,7 @@ data:
   test: null
   dir: null
   unlabelled: null
+  field: null
   gazetteer: null
   rules: null
   files: {}
