@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from marisa_trie import Trie
 
 from ner_lightning.errors import NerError, quote
 from ner_lightning.features.arrays import Array
@@ -18,16 +19,6 @@ from ner_lightning.text.spans import SURROGATE
 ROLES = 4  # a match's first, inner or last token, or its only one
 TYPES_PER_MATCH = 2  # a name may be listed under several types
 _SEPARATOR = "\t"
-
-
-def _trie(keys: Sequence[str] | None = None) -> Any:
-    try:
-        from marisa_trie import Trie
-    except ModuleNotFoundError as error:
-        raise NerError(
-            "a model with a gazetteer needs pip install './runtime[gazetteer]'"
-        ) from error
-    return Trie(keys)
 
 
 def squeezed(text: str) -> str:
@@ -63,7 +54,7 @@ class Gazetteer(TokenInput):
                 folded.append(written.casefold())
                 number = numbers.setdefault(label, len(numbers))
                 entries.append(_SEPARATOR.join([folded[-1], str(number), written]))
-        tries = (np.frombuffer(_trie(keys).tobytes(), np.uint8) for keys in (folded, entries))
+        tries = (np.frombuffer(Trie(keys).tobytes(), np.uint8) for keys in (folded, entries))
         return cls(list(numbers), next(tries), next(tries), max(map(len, folded), default=0))
 
     def extended(self, names: Iterable[tuple[str, str]]) -> "Gazetteer":
@@ -84,8 +75,8 @@ class Gazetteer(TokenInput):
         lists = [self, Gazetteer.of(self.added, self.types)] if self.added else [self]
         return [
             (
-                _trie().frombytes(each.names.tobytes()),
-                _trie().frombytes(each.entries.tobytes()),
+                Trie().frombytes(each.names.tobytes()),
+                Trie().frombytes(each.entries.tobytes()),
                 each.longest,
             )
             for each in lists
