@@ -11,10 +11,11 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.peers.spacy_ner import efficiency_config, train_with  # first, as it hides torch
+
+# isort: split
 import spacy
 from spacy.tokens import Doc, DocBin, Span
-
-from benchmarks.peers.spacy_ner import efficiency_config, train_with
 
 
 def train(folder: Path, work: Path, vectors: str, longest: int, steps: int) -> None:
