@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # The lock file pins every version; pyproject.toml has only ranges.
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock

@@ -26,7 +26,7 @@ def make_app(tagger: Tagger) -> Starlette:
         try:
             text = (await request.json())["text"]
             text.encode()  # fails for anything but a string of valid Unicode
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return JSONResponse({"error": 'send JSON such as {"text": "Ana left Lima."}'}, 400)
         # In a thread, so that a long text does not hold up the other requests.
         entities = await run_in_threadpool(tagger.tag, text)

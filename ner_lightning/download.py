@@ -92,6 +92,6 @@ def _fault(path: Path, name: str, sha256: str | None) -> str | None:
             with gzip.open(path) as unpacked:
                 while unpacked.read(_BLOCK):
                     pass
-    except (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error):
+    except zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error:
         return "the archive is cut off or damaged"
     return "wrong checksum" if sha256 else None

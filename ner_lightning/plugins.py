@@ -4,11 +4,7 @@ Another package lists its classes under the entry point `ner_lightning.parts`. N
 ever imported by name, so a saved model cannot make us run code that is not installed for this.
 """
 
-from typing import TypeVar
-
 from ner_lightning.errors import NerError, describe
-
-T = TypeVar("T")
 
 ENTRY_POINTS = "ner_lightning.parts"
 
@@ -28,7 +24,7 @@ def installed_classes(only: str | None = None) -> dict[str, type]:
     return found
 
 
-def find_subclass(base: type[T], name: str) -> type[T]:
+def find_subclass[T](base: type[T], name: str) -> type[T]:
     if name not in _subclasses(base) and not installed_classes(only=name):
         installed_classes()  # it may be defined beside a class that has an entry point
     known = _subclasses(base)
@@ -40,7 +36,7 @@ def find_subclass(base: type[T], name: str) -> type[T]:
     )
 
 
-def _subclasses(base: type[T]) -> dict[str, type[T]]:
+def _subclasses[T](base: type[T]) -> dict[str, type[T]]:
     found: dict[str, type[T]] = {}
     for subclass in base.__subclasses__():
         found |= {subclass.__name__: subclass, **_subclasses(subclass)}

@@ -92,7 +92,7 @@ def run(flags: argparse.Namespace) -> None:
         print_gate(names, results, flags, lacking=missing)
 
 
-def _print_leaks(recognizer: "Recognizer", corpus: "Corpus", flags: argparse.Namespace) -> None:
+def _print_leaks(recognizer: Recognizer, corpus: Corpus, flags: argparse.Namespace) -> None:
     from ner_lightning.evaluation.leaks import find_leaks, leak_report
 
     redactor = load_redactor(flags, recognizer)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ner_lightning.errors import NerError
 from ner_lightning.formats.lines import STDIN, source_name
@@ -20,8 +20,6 @@ _BLOCKS_AHEAD = 64  # a writer that is further ahead has to wait, so memory stay
 _PAUSE_SECONDS = 0.1
 _MAX_CHARACTERS = 500_000  # in a backlog
 _LEAST_CHARACTERS = 5  # so that empty texts count too
-
-T = TypeVar("T")
 
 
 def is_pipe(file: str) -> bool:
@@ -94,7 +92,7 @@ class Pipe(io.RawIOBase):
             self._blocks.put(error)
 
 
-class Backlog(Generic[T]):
+class Backlog[T]:
     """What is read but not yet answered. Its reader calls `answer` before it waits.
     `size` gives an item's characters."""
 

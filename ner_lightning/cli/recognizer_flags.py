@@ -33,7 +33,7 @@ def add_rules_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", metavar="FILE", help="patterns and phrases to add to the model")
 
 
-def load_recognizer(flags: argparse.Namespace) -> "Recognizer":
+def load_recognizer(flags: argparse.Namespace) -> Recognizer:
     from ner_lightning.recognizers.renamed import renamed
     from ner_lightning.tagging import loading
 
@@ -53,7 +53,7 @@ def add_threshold_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_threshold(flags: argparse.Namespace, types: Sequence[str]) -> "Threshold":
+def read_threshold(flags: argparse.Namespace, types: Sequence[str]) -> Threshold:
     from ner_lightning.recognizers.base import spelled_like
 
     by_type = {}
@@ -93,7 +93,7 @@ def add_redaction_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_redactor(flags: argparse.Namespace, recognizer: "Recognizer") -> "Redactor":
+def load_redactor(flags: argparse.Namespace, recognizer: Recognizer) -> Redactor:
     from ner_lightning.recognizers.redaction import Redactor
 
     keep = [name.strip() for names in flags.keep for name in names.split(",") if name.strip()]

@@ -42,7 +42,7 @@ def say_unused_types(names: Sequence[str]) -> None:
         )
 
 
-def print_scores(result: "Evaluation", flags: argparse.Namespace, **instead: float) -> None:
+def print_scores(result: Evaluation, flags: argparse.Namespace, **instead: float) -> None:
     from ner_lightning.evaluation.score_tables import as_report
 
     scores = result.scores(_worst(flags)) | instead
@@ -51,7 +51,7 @@ def print_scores(result: "Evaluation", flags: argparse.Namespace, **instead: flo
 
 def print_gate(
     names: Sequence[str],
-    results: Sequence["Evaluation"],
+    results: Sequence[Evaluation],
     flags: argparse.Namespace,
     lacking: Collection[str] = (),
 ) -> None:

@@ -6,7 +6,6 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from ner_lightning.cli.pipes import Pipe, is_pipe
 from ner_lightning.cli.reading import add_reading_flags, read_options, say_remarks
@@ -17,8 +16,6 @@ from ner_lightning.formats.source import HEAD, Source, open_source
 from ner_lightning.formats.texts import read_texts
 from ner_lightning.text.corpus import Corpus
 from ner_lightning.text.document import Document
-
-T = TypeVar("T")
 
 
 def add_text_flags(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +65,7 @@ def rare_garbage_collection() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def with_progress(items: Iterator[T], shows_results: bool) -> Iterator[T]:
+def with_progress[T](items: Iterator[T], shows_results: bool) -> Iterator[T]:
     """Counts them on a terminal, unless the results appear there."""
     if shows_results or not sys.stderr.isatty():
         return items

@@ -24,7 +24,7 @@ class EarlierModels:
     unrecorded: dict[str, SavedModel] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, *paths: str | None) -> "EarlierModels":
+    def of(cls, *paths: str | None) -> EarlierModels:
         earlier = cls()
         for path in dict.fromkeys(filter(None, paths)):
             model = earlier.models[path] = SavedModel.load(path)

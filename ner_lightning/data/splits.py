@@ -45,7 +45,7 @@ class Splits:
         count = len(self.train.documents) - len(self.answered.documents if self.answered else ())
         return replace(self.train, documents=self.train.documents[:count])
 
-    def spelled_like(self, types: Collection[str]) -> "Splits":
+    def spelled_like(self, types: Collection[str]) -> Splits:
         named: Any = {name: each.spelled_like(types) for name, each in self.named().items()}
         return replace(self, **named)
 
@@ -197,7 +197,7 @@ def _require_both_kinds_of_token(train: Corpus, continuing: bool) -> None:
         [*each.spans, *(Span(*unknown[:3]) for unknown in each.unknowns)]
         for each in train.sentences
     )
-    if not any(map(gaps, marked, (len(each.tokens) for each in train.sentences))):
+    if not any(map(gaps, marked, (len(each.tokens) for each in train.sentences), strict=True)):
         raise NerError(
             "no token has the tag O, so a tagger would take every word for an entity",
             "give whole sentences with O outside the entities, or check data.tag_column",

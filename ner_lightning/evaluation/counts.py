@@ -45,7 +45,7 @@ def count_totals(sentences: Sequence[Sentence], predicted: Iterable[Sequence[Spa
         tokens += (length := len(sentence.tokens))
         if found != sentence.gold:
             tags = (to_tags(outermost(each), length) for each in (sentence.gold, found))
-            wrong += sum(map(operator.ne, *tags))
+            wrong += sum(map(operator.ne, *tags, strict=True))
     entities = count_entities(sentences, judged, lambda *_: "all")["all"]
     return [tokens, tokens - wrong, *entities.sum(0).tolist()]
 

@@ -136,7 +136,7 @@ class _WholeText:
         codes = np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), np.uint32)
         return list(np.flatnonzero(~np.isin(codes, hidden)).tolist())
 
-    def entities_of(self, other: "_WholeText") -> list[Entity]:
+    def entities_of(self, other: _WholeText) -> list[Entity]:
         """The other file's entities, over this text."""
         if other.text == self.text:
             return list(other.entities())
@@ -155,7 +155,7 @@ class _WholeText:
         """The numbers of its first and last visible character."""
         return bisect_left(self.visible, entity.start), bisect_left(self.visible, entity.end) - 1
 
-    def _partners(self, other: "_WholeText") -> Sequence[int]:
+    def _partners(self, other: _WholeText) -> Sequence[int]:
         """For each visible character of the other text, the number of the same one here.
         Either may lack a hyphen at the end of a line: columns have Germany for Ger-/many."""
         ours, theirs = ("".join(without_invisibles(each.text).split()) for each in (self, other))
@@ -177,7 +177,7 @@ class _WholeText:
     def _is_hyphenation(self, number: int) -> bool:
         return any(_HYPHENATION.match(self.text, at) for at in self.visible[number : number + 1])
 
-    def _mismatch(self, at: int, other: "_WholeText", number: int) -> NerError:
+    def _mismatch(self, at: int, other: _WholeText, number: int) -> NerError:
         remedy = "give predictions for the same text, in the same order"
         for longer, place, shorter, end in ((self, at, other, number), (other, number, self, at)):
             if end == len(shorter.visible):

@@ -80,7 +80,7 @@ def accuracy_as_written(path: str, options: ReadOptions) -> float:
     """conlleval's accuracy, which does not first repair ill-formed sequences."""
     lines = list(read_lines(path, options.encoding))
     wanted, found = (_tags(path, lines, side) for side in _conlleval_sides(path, options))
-    return sum(map(operator.eq, wanted, found)) / max(len(wanted), 1)
+    return sum(map(operator.eq, wanted, found, strict=True)) / max(len(wanted), 1)
 
 
 def _tags(path: str, lines: list[str], options: ReadOptions) -> list[str]:
@@ -117,7 +117,7 @@ def _own_key(path: str, options: ReadOptions) -> str | None:
     for line in filter(str.strip, _head(path, options)):
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         match record:
             case {"text": str(), "gold": list(), "predicted": list()}:
@@ -147,7 +147,7 @@ def _read_own(path: str, options: ReadOptions, key: str) -> Corpus:
                 offsets = _offsets(text, record.get("token_offsets", [])) or splitter.offsets(text)
             else:  # any tokens will do, since the gold's are the ones that count
                 offsets = [[word.span() for word in _WORD.finditer(text)]]
-        except (BadRecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except BadRecordError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
             problem = f"expected a JSON object with a text, and spans of it under {key!r}"
             raise bad_line(str(path), number, problem, "mend the line") from None
         if text.strip():

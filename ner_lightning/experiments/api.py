@@ -27,10 +27,10 @@ def train(
     train: Data | None = None,
     dev: Data | None = None,
     test: Data | None = None,
-    teacher: "Recognizer | Callable[[str], Any] | None" = None,
-    callbacks: "Sequence[Callback]" = (),
+    teacher: Recognizer | Callable[[str], Any] | None = None,
+    callbacks: Sequence[Callback] = (),
     path: str | os.PathLike[str] | None = None,
-) -> "Run":
+) -> Run:
     """Train one tagger, as `ner train` would, and return its run.
 
     `overrides` are the command's settings, as a mapping or as `key=value` strings. A split is a
@@ -78,7 +78,7 @@ def train(
         return Run(run.path)
 
 
-def load_settings(overrides: Overrides = ()) -> "Settings":
+def load_settings(overrides: Overrides = ()) -> Settings:
     """The complete settings that these overrides give, for a Trainer of your own."""
     with needs_full_install("training"):
         from ner_lightning.experiments.completion import complete

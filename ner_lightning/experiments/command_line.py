@@ -5,9 +5,11 @@ import shlex
 import signal
 import sys
 import threading
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar
+from unittest.mock import patch
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -54,7 +56,8 @@ def launch(arguments: Sequence[str]) -> None:
     sys.argv = [command_line[0], *for_hydra(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        with composing():
+        # Hydra 1.3 has a help text that is no string, which argparse refuses since Python 3.14.
+        with composing(), patch.object(ArgumentParser, "_check_help"):
             job()
     except KeyboardInterrupt:
         if SweepFolder.path:

@@ -35,7 +35,7 @@ class Comparison:
     left_out: list[str]  # runs, each with its reason
 
     @classmethod
-    def of(cls, runs: Sequence[RunFolder], baseline: str | None = None) -> "Comparison":
+    def of(cls, runs: Sequence[RunFolder], baseline: str | None = None) -> Comparison:
         left_out, scored = [], []
         for run in runs:
             if not run.finished:

@@ -155,7 +155,7 @@ def _train(
     try:
         with folders.training_in(run) if writes else nullcontext():
             _training_function(settings, teacher)(settings, run, callbacks)
-    except (KeyboardInterrupt, SystemExit):  # Lightning turns both signals into SystemExit
+    except KeyboardInterrupt, SystemExit:  # Lightning turns both signals into SystemExit
         raise Stopped(run, writes) from None
     except Exception as error:
         if teacher and run.answers.exists():

@@ -30,7 +30,7 @@ def stored_counts(run: RunFolder, split: str) -> UnitCounts:
             return stored._replace(counts=counts)
         columns = ReadOptions(format="columns", separator="space", token_column="1")
         gold, predicted = read_both(str(path), columns)
-    except (NerError, ValueError, TypeError):
+    except NerError, ValueError, TypeError:
         raise NerError(f"{path} is damaged", "restore it, or leave its run out") from None
     gold, (recognizer,) = pair(gold, [predicted])
     found = Evaluation.run(recognizer, gold).unit_counts()

@@ -14,7 +14,7 @@ class Featurizer:
         self.word_inputs = {k: each for k, each in inputs.items() if isinstance(each, WordInput)}
         self.token_inputs = {k: each for k, each in inputs.items() if isinstance(each, TokenInput)}
 
-    def fitted(self, seen: TrainingWords) -> "Featurizer":
+    def fitted(self, seen: TrainingWords) -> Featurizer:
         return Featurizer({name: each.fitted(seen) for name, each in self.inputs.items()})
 
     def word_arrays(self, tokens: Sequence[str]) -> dict[str, Array]:

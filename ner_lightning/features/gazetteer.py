@@ -46,7 +46,7 @@ class Gazetteer(TokenInput):
     in_manifest = ("types", "longest")
 
     @classmethod
-    def of(cls, names: Iterable[tuple[str, str]], types: Sequence[str] = ()) -> "Gazetteer":
+    def of(cls, names: Iterable[tuple[str, str]], types: Sequence[str] = ()) -> Gazetteer:
         numbers = {name: number for number, name in enumerate(types)}
         folded, entries = [], []
         for phrase, label in names:
@@ -57,7 +57,7 @@ class Gazetteer(TokenInput):
         tries = (np.frombuffer(Trie(keys).tobytes(), np.uint8) for keys in (folded, entries))
         return cls(list(numbers), next(tries), next(tries), max(map(len, folded), default=0))
 
-    def extended(self, names: Iterable[tuple[str, str]]) -> "Gazetteer":
+    def extended(self, names: Iterable[tuple[str, str]]) -> Gazetteer:
         """With more names of the same types, which the model weighs as it has learned to."""
         spelling = {name.casefold(): name for name in self.types}
         added = []

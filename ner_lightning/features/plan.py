@@ -11,16 +11,16 @@ usually as exported ONNX graphs.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from ner_lightning.features.arrays import Array
-
-T = TypeVar("T")  # a tensor or an array
 
 STAGES = ("embed", "encode", "mix", "score", "advance", "classify")
 
 
-class Backend(Protocol[T]):
+class Backend[T](Protocol):
+    """T is a tensor or an array."""
+
     def run(self, stage: str, *inputs: T | Array) -> T: ...
 
     def join(self, vectors: Sequence[T]) -> T:
@@ -30,7 +30,7 @@ class Backend(Protocol[T]):
         """Run `encode` over tokens (N, D) that are laid end to end."""
 
 
-def token_states(
+def token_states[T](
     backend: Backend[T],
     word_vectors: T,
     token_arrays: Mapping[str, Sequence[Array]],

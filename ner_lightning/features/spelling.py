@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -19,17 +19,14 @@ RESERVED = 4
 SPELLING = 18  # the character CNN reads this many characters: a longer word's head and tail
 
 
-T = TypeVar("T", int, str)
-
-
-def _extended(known: Iterable[T], counts: Counter[T], least: int) -> list[T]:
+def _extended[T: (int, str)](known: Iterable[T], counts: Counter[T], least: int) -> list[T]:
     """With `least` 2, an entry that only one word uses is left out, and so trains UNKNOWN.
     New entries are sorted, since the order in which they came would give the text away."""
     new: list[T] = sorted(entry for entry, count in counts.items() if count >= least)
     return list(dict.fromkeys(chain(known, new)))
 
 
-def _numbered(entries: Sequence[T]) -> dict[T, int]:
+def _numbered[T: (int, str)](entries: Sequence[T]) -> dict[T, int]:
     return {entry: number for number, entry in enumerate(entries, RESERVED)}
 
 

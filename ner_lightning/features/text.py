@@ -33,7 +33,7 @@ class Text:
         self.document = np.repeat(np.arange(len(sizes)), sizes)  # of each sentence
 
     @classmethod
-    def of(cls, documents: Sequence[Sequence[Tokens]], read: Callable[[str], str] = str) -> "Text":
+    def of(cls, documents: Sequence[Sequence[Tokens]], read: Callable[[str], str] = str) -> Text:
         """`read` turns a token into the word that a model reads."""
         sentences = list(chain.from_iterable(documents))
         lengths, sizes = (np.array(list(map(len, each))) for each in (sentences, documents))
@@ -41,7 +41,7 @@ class Text:
         words, numbers = number_words(map(read, written))
         return cls(words, numbers[tokens], lengths, sizes)
 
-    def with_copies(self, sentences: Array, sizes: Array, rewrite: Callable[[str], str]) -> "Text":
+    def with_copies(self, sentences: Array, sizes: Array, rewrite: Callable[[str], str]) -> Text:
         """This text, then some of its sentences with each word rewritten, as new documents."""
         distinct, places = np.unique(self.tokens[self.positions(sentences)], return_inverse=True)
         rewritten = (rewrite(self.words[word]) for word in distinct.tolist())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, tee
-from typing import Any, TypeVar
+from typing import Any
 
 from ner_lightning.errors import NerError, bad_line
 from ner_lightning.formats import json_records
@@ -12,8 +12,6 @@ from ner_lightning.formats.lines import STDIN
 from ner_lightning.formats.records.dialects import TOKEN_KEYS
 from ner_lightning.formats.records.fields import called, choose_text_field, names_a_text
 from ner_lightning.formats.source import Source, open_source
-
-R = TypeVar("R", bound=tuple[Any, ...])  # a line, a record, and anything else
 
 
 def text_field(source: Source, line: int, record: Mapping[str, Any]) -> str | None:
@@ -51,7 +49,9 @@ def choose_fields(
     return chosen
 
 
-def require_fields(source: Source, records: Iterator[R], fields: Sequence[str]) -> Iterator[R]:
+def require_fields[R: tuple[Any, ...]](
+    source: Source, records: Iterator[R], fields: Sequence[str]
+) -> Iterator[R]:
     """A JSON file's records, once each field is found in one: a misspelt name must fail before
     anything is written. A pipe cannot be read twice, so there it must be in the first lines."""
     records, ahead = tee(records)
@@ -67,7 +67,9 @@ def require_fields(source: Source, records: Iterator[R], fields: Sequence[str]) 
     return records
 
 
-def _never_found(source: Source, records: Iterable[R], fields: Sequence[str]) -> Sequence[str]:
+def _never_found[R: tuple[Any, ...]](
+    source: Source, records: Iterable[R], fields: Sequence[str]
+) -> Sequence[str]:
     """An empty name stands for the usual field."""
     for line, record, *_ in records:
         fields = [

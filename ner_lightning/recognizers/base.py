@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, tee
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,9 +22,6 @@ class _HasConfidence(Protocol):
     def label(self) -> str: ...
     @property
     def confidence(self) -> float: ...
-
-
-Scored = TypeVar("Scored", bound=_HasConfidence)
 
 
 class Marginals(NamedTuple):
@@ -103,7 +100,7 @@ def spelled_like(name: str, types: Sequence[str]) -> str:
     raise NerError(f"there is no type {quote(name)}", f"choose from {', '.join(types)}")
 
 
-def sure(entities: list[Scored], threshold: Threshold) -> list[Scored]:
+def sure[Scored: _HasConfidence](entities: list[Scored], threshold: Threshold) -> list[Scored]:
     if isinstance(threshold, Mapping):
         return [each for each in entities if each.confidence >= threshold.get(each.label, 0)]
     return [each for each in entities if each.confidence >= threshold] if threshold else entities

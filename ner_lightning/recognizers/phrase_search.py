@@ -5,13 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
-from typing import Generic, TypeVar
 
 import regex
 
 from ner_lightning.text.phrases import UNSPACED
 
-T = TypeVar("T")
 Words = tuple[str, ...]
 
 # Where a name runs into the next word, as in Chinese, each character counts as a word.
@@ -36,7 +34,7 @@ def folded_words(phrase: str) -> Words:
     return tuple(map(folded, split_words(phrase.strip())))
 
 
-class Phrases(Generic[T]):
+class Phrases[T]:
     """Each phrase has a value."""
 
     def __init__(self) -> None:

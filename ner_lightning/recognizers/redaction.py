@@ -60,7 +60,7 @@ class Redactor:
             if isinstance(texts, str):
                 raise TypeError("a record is a list of texts; for one text, use redact")
             suspects = self.finder.find(texts, list(islice(found, len(texts))))
-            stretches = list(map(_stretches, texts, suspects))
+            stretches = list(map(_stretches, texts, suspects, strict=True))
             numbers = _numbers(stretches) if self.replace == "numbered" else {}
             yield [self._replaced(*each, numbers) for each in zip(texts, stretches, strict=True)]
 

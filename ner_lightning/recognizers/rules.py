@@ -101,7 +101,7 @@ def _search(rule: Rule, pattern: regex.Pattern[str], text: str) -> list[tuple[in
             if bare := match[0].strip():
                 start = match.end() - len(match[0].lstrip())
                 places.append((start, start + len(bare)))
-    except (TimeoutError, MemoryError):
+    except TimeoutError, MemoryError:
         problem = (
             f"the pattern of {rule.label} takes too long on a text of {len(text):,} characters"
         )

@@ -107,7 +107,7 @@ class BlockEdges(FixedEdges):
         return float(np.ptp(np.append(self._block, self._inner_blocks)))
 
     @cached_property
-    def _reversed(self) -> "BlockEdges":
+    def _reversed(self) -> BlockEdges:
         return BlockEdges(self.matrix.T, self.moves.reversed())
 
     @cached_property

@@ -24,7 +24,7 @@ class Calibration:
         return 0.5 + 0.5 * np.tanh((self.slope * _logit(probabilities) + self.offset) / 2)
 
     @classmethod
-    def fit(cls, probabilities: Array, correct: Array) -> "Calibration":
+    def fit(cls, probabilities: Array, correct: Array) -> Calibration:
         """Logistic regression, drawn towards no change so that a tiny dev set does no harm."""
         inputs = np.stack([_logit(probabilities), np.ones(len(correct))], axis=1)
         unchanged, weights = np.array([1.0, 0.0]), np.zeros(2)

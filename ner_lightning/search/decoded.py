@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from ner_lightning.features.arrays import Array
 from ner_lightning.text.schemes import to_tags
 from ner_lightning.text.spans import Span, outermost
-
-T = TypeVar("T")
 
 
 class Spans(NamedTuple):
@@ -50,14 +48,21 @@ class Decoded(ABC):
     def certainty(self) -> Array:
         """(N,) the probability that the best entities are right about each token."""
 
-    def by_sentence(
+    def by_sentence[T](
         self, spans: Spans, make: Callable[..., T], *values: Iterable[object]
     ) -> list[list[T]]:
         """For each sentence, `make(start, end, type, *values)` of its spans, over its tokens."""
         sentences = self.starts.searchsorted(spans.starts, "right") - 1
         offsets = self.starts[sentences]
         starts, ends = (spans.starts - offsets).tolist(), (spans.ends - offsets).tolist()
-        made = map(make, starts, ends, map(self.types.__getitem__, spans.types.tolist()), *values)
+        made = map(
+            make,
+            starts,
+            ends,
+            map(self.types.__getitem__, spans.types.tolist()),
+            *values,
+            strict=True,
+        )
         counts = np.bincount(sentences, minlength=len(self.lengths)).tolist()
         return [list(islice(made, count)) for count in counts]
 

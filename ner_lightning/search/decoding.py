@@ -62,7 +62,7 @@ class Decoding(ABC):
         lattice: LatticeSettings,
         transitions: Array | None,
         run: RunStage,
-    ) -> "Decoding":
+    ) -> Decoding:
         if lattice.kind == "span":
             return SpanDecoding(labels.types, architecture.decoder.options, run)
         return TagDecoding(labels, lattice, architecture.search, transitions, run)

@@ -31,7 +31,7 @@ class Edges(ABC):
         """For states (..., B): their sources, and the scores of those edges, each (P, ..., B)."""
 
     @abstractmethod
-    def reversed(self) -> "Edges": ...
+    def reversed(self) -> Edges: ...
 
     def maximum(self, scores: Array, step: Step) -> Array:
         """(S, B) the best way into each state from `scores` (S, B): a step of Viterbi."""
@@ -74,7 +74,7 @@ class FixedEdges(Edges):
         sources = np.arange(len(edges)).reshape(-1, *[1] * states.ndim)
         return np.broadcast_to(sources, edges.shape), edges
 
-    def reversed(self) -> "FixedEdges":
+    def reversed(self) -> FixedEdges:
         return self._reversed
 
     def backtrack(self, best: Array) -> Array:
@@ -106,7 +106,7 @@ class FixedEdges(Edges):
         return float(np.ptp(self.matrix[~(self.matrix < IMPOSSIBLE / 2)]))
 
     @cached_property
-    def _reversed(self) -> "FixedEdges":
+    def _reversed(self) -> FixedEdges:
         return FixedEdges(self._incoming)
 
     @cached_property
@@ -135,5 +135,5 @@ class VaryingEdges(Edges):
         sources, edges = self.incoming
         return sources[:, states], self.table[step][edges[:, states], np.arange(states.shape[-1])]
 
-    def reversed(self) -> "VaryingEdges":
+    def reversed(self) -> VaryingEdges:
         return VaryingEdges(self.table[::-1], self.outgoing, self.incoming)

@@ -24,7 +24,7 @@ class LegalMoves(NamedTuple):
     inner_sources: Array  # (types, 1 or 2) tags
     inner_targets: Array
 
-    def reversed(self) -> "LegalMoves":
+    def reversed(self) -> LegalMoves:
         return LegalMoves(self.targets, self.sources, self.inner_targets, self.inner_sources)
 
     @property

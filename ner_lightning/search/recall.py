@@ -27,10 +27,10 @@ class RecallData:
     other_scores: Array  # quantiles of the scores of dev's other tokens
 
     @classmethod
-    def empty(cls) -> "RecallData":
+    def empty(cls) -> RecallData:
         return cls(*(np.zeros(0, np.int32) for _ in fields(cls)))
 
-    def renamed(self, new: Sequence[str]) -> "RecallData":
+    def renamed(self, new: Sequence[str]) -> RecallData:
         """`new` has a name for each type. The entities of an empty one go."""
         kept = list(dict.fromkeys(filter(None, new)))
         types = np.array([*(kept.index(name) if name else -2 for name in new), -1])[self.types]

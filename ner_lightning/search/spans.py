@@ -127,10 +127,10 @@ class DecodedSpans(Decoded):
         places = np.stack([self._starts, self._ends], axis=1)
         for number in range(first, after):
             row, place = self._probabilities[number], places[number]
-            grown = [(p * row[0], chosen) for p, chosen in beam]
+            grown = [(float(p * row[0]), chosen) for p, chosen in beam]
             for own in (np.flatnonzero(row[1:] > _NEGLIGIBLE) + 1).tolist():
                 grown += [
-                    (p * row[own], chosen | {number: own})
+                    (float(p * row[own]), chosen | {number: own})
                     for p, chosen in beam
                     if not any(clash(place, places[other], self._overlaps) for other in chosen)
                 ]

@@ -8,19 +8,17 @@ import difflib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from ner_lightning.errors import NerError
 from ner_lightning.settings.rules import Rule, one_of
-
-T = TypeVar("T")
 
 _NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 _KEYS = {"class_name": "class"}  # a field cannot have a keyword's name
 _OPEN = "options"  # a field of this name collects the keys that the class does not declare
 
 
-def parse(schema: type[T], values: Any, group: str = "") -> T:
+def parse[T](schema: type[T], values: Any, group: str = "") -> T:
     """An instance of the dataclass `schema`. `group` is its place in the config, for messages."""
     if not isinstance(values, Mapping):
         raise NerError(f"{group}={values} is not valid", "it is a group of settings")

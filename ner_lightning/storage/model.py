@@ -83,7 +83,7 @@ class SavedModel:
             return format_1.with_old_graphs(stages, list(self.featurizer.word_inputs))
         return stages
 
-    def with_names(self, names: Iterable[tuple[str, str]]) -> "SavedModel":
+    def with_names(self, names: Iterable[tuple[str, str]]) -> SavedModel:
         """With more phrases and their types in its gazetteer."""
         known = self.featurizer.inputs.get("gazetteer")
         if not isinstance(known, gazetteer.Gazetteer):
@@ -147,14 +147,14 @@ class SavedModel:
         }
 
     @classmethod
-    def load(cls, path: str | Path) -> "SavedModel":
+    def load(cls, path: str | Path) -> SavedModel:
         """From a run's folder, its `model` folder, or a hub repository's name."""
         folder = model_folder(path)
         with _reading(folder):
             return cls._read(folder)
 
     @classmethod
-    def _read(cls, folder: Path) -> "SavedModel":
+    def _read(cls, folder: Path) -> SavedModel:
         manifest = read_manifest(folder)
         paths = {part: _checked(folder, part, name) for part, name in manifest["files"].items()}
         # Read, not mapped: a process is killed when a file that it has mapped is overwritten.

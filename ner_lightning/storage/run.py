@@ -67,7 +67,7 @@ class RunFolder:
         """The stored settings as plain containers, with any that they lack filled in."""
         try:
             return upgrade_run(self._read(self.config_file, dict))
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             raise _damaged(self.config_file) from None
 
     def config_to_resume(self) -> dict[str, Any]:
@@ -90,7 +90,7 @@ class RunFolder:
     def _read(self, path: Path, expected: type) -> Any:
         try:
             content = (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes())
-        except (OSError, ValueError, yaml.YAMLError):
+        except OSError, ValueError, yaml.YAMLError:
             content = None
         if not isinstance(content, expected):
             raise _damaged(path)

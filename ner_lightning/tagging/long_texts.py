@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ _PIECE = 500  # short enough for several to be scored together
 LONGEST_EXCERPT = 10_000  # tokens that may serve as each other's context
 _WORD_END = 128  # characters that the network reads at each end of a longer word
 
-T = TypeVar("T")
 ScoredTagging = tuple[list[ScoredSpan], float]  # one way to tag a sentence, and its probability
 
 
@@ -58,7 +57,7 @@ def _is_plain(tokens: Tokens, place: int) -> bool:
 # Each of these makes a sentence's result from those of its pieces, given where the pieces start.
 
 
-def join_tokens(pieces: Sequence[list[T]], _starts: Sequence[int]) -> list[T]:
+def join_tokens[T](pieces: Sequence[list[T]], _starts: Sequence[int]) -> list[T]:
     return [each for piece in pieces for each in piece]
 
 

@@ -72,7 +72,7 @@ def write_tagged(
     return (_in_colour(text, spans, colours) for text, spans in texts)
 
 
-def write_redacted(redactor: "Redactor", groups: Iterable[list[Document]]) -> Iterator[str]:
+def write_redacted(redactor: Redactor, groups: Iterable[list[Document]]) -> Iterator[str]:
     for texts in redactor.redact_many([each.text for each in group] for group in groups):
         yield from (text + "\n" * (not text.endswith("\n")) for text in texts)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from ner_lightning.tagging.long_texts import excerpts, shortened
 from ner_lightning.tagging.word_cache import WordCache
 from ner_lightning.text.document import Tokens
 
-T = TypeVar("T")
 Sentences = Sequence[Tokens]  # of one document
-Reader = Callable[[Decoded], Iterable[T]]  # gives one result for each sentence of a block
+type Reader[T] = Callable[[Decoded], Iterable[T]]  # gives one result for each sentence of a block
 
 _JOB_TOKENS = 2048  # a thread's share at a time
 _CALL_TOKENS = 1024  # in one call of the encoder, so that its gates stay in the processor's cache
@@ -56,7 +55,7 @@ class Predictor:
             words = list(map(self._splitter.plain_letters, words))
         return shortened(words)
 
-    def predict(self, documents: Sequence[Sentences], read: Reader[T]) -> list[T]:
+    def predict[T](self, documents: Sequence[Sentences], read: Reader[T]) -> list[T]:
         """A result for each sentence of the documents, none of which may be empty."""
         sentences = list(chain.from_iterable(documents))
         if len(sentences) == 1 and not self._needs_documents:  # nothing to sort or pad
@@ -92,7 +91,7 @@ class Predictor:
             for own in np.split(order, np.flatnonzero(np.diff(job)) + 1):
                 yield ranges(firsts[own], sizes[own]), [documents[each] for each in own]
 
-    def _run_job(
+    def _run_job[T](
         self, numbers: Array, documents: Sequence[Sentences], read: Reader[T]
     ) -> list[tuple[int, T]]:
         sentences = list(chain.from_iterable(documents))
@@ -134,7 +133,7 @@ class Predictor:
         return states
 
 
-def _in_threads(work: Callable[[Any], T], jobs: Sequence[Any], threads: int) -> Iterable[T]:
+def _in_threads[T](work: Callable[[Any], T], jobs: Sequence[Any], threads: int) -> Iterable[T]:
     """Only several jobs get a pool, which costs little beside them. One that was kept between
     calls would not survive a fork."""
     if min(threads, len(jobs)) < 2:

@@ -34,7 +34,7 @@ def make_component(
     overwrite: bool,
     device: str,
     spans_key: str,
-) -> "EntityTagger":
+) -> EntityTagger:
     return EntityTagger(path, threshold, overwrite, device, spans_key)
 
 
@@ -54,7 +54,7 @@ class EntityTagger:
         self.spans_key = spans_key
 
     @cached_property
-    def tagger(self) -> "Tagger":
+    def tagger(self) -> Tagger:
         """Loaded on first use. `spacy.load` builds the component with the path that it once had,
         which may be gone, and only then calls `from_disk`."""
         from ner_lightning.tagging.tagger import Tagger
@@ -68,18 +68,18 @@ class EntityTagger:
         """`batch_size` is not used: the tagger's own batches, counted in tokens, are quicker."""
         behind, ahead = tee(docs)
         found = self.tagger.tag_many((doc.text for doc in ahead), self.threshold)
-        yield from map(self._annotate, behind, found)
+        yield from map(self._annotate, behind, found, strict=True)
 
     def to_disk(self, path: str | Path, exclude: Sequence[str] = ()) -> None:
         self.tagger.model.save(Path(path))
 
-    def from_disk(self, path: str | Path, exclude: Sequence[str] = ()) -> "EntityTagger":
+    def from_disk(self, path: str | Path, exclude: Sequence[str] = ()) -> EntityTagger:
         from ner_lightning.tagging.tagger import Tagger
 
         self.tagger = Tagger.load(Path(path), self.device)
         return self
 
-    def _annotate(self, doc: Doc, entities: Sequence["Entity"]) -> Doc:
+    def _annotate(self, doc: Doc, entities: Sequence[Entity]) -> Doc:
         """`doc.ents` cannot overlap, so it gets the outermost, and `doc.spans` all."""
         # Over characters, since splitting a token renumbers those after it.
         kept = [

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice, pairwise, tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -37,10 +37,8 @@ from ner_lightning.text.splitter import SECTION, locate
 if TYPE_CHECKING:
     from ner_lightning.recognizers.redaction import Redactor
 
-T = TypeVar("T")
-Join = Callable[[Sequence[T], Sequence[int]], T]  # as in `long_texts.py`
-
-Predict = Callable[[Sequence[Sequence[Tokens]]], list[T]]  # a result for each sentence
+type Join[T] = Callable[[Sequence[T], Sequence[int]], T]  # as in `long_texts.py`
+type Predict[T] = Callable[[Sequence[Sequence[Tokens]]], list[T]]  # a result for each sentence
 _CHUNK_TOKENS = 100_000  # how much is in hand at once
 
 
@@ -73,7 +71,7 @@ class Tagger(Recognizer):
             self._predictor = Predictor(model, device, threads, engine)
 
     @property
-    def without_rules(self) -> "Tagger":
+    def without_rules(self) -> Tagger:
         return self._network or self
 
     @classmethod
@@ -85,7 +83,7 @@ class Tagger(Recognizer):
         engine: str = "auto",
         gazetteer: str | Path | Iterable[tuple[str, str]] | None = None,
         rules: str | Path | None = None,
-    ) -> "Tagger":
+    ) -> Tagger:
         """Load a run's folder, its `model` folder, or a hub repository's `OWNER/NAME`.
         By default large inputs use every core.
         `gazetteer` adds names to the model's list: a file, or pairs of phrase and type.
@@ -185,7 +183,7 @@ class Tagger(Recognizer):
         """The text with its entities marked, as a notebook's cell shows it."""
         return Highlighted(text, self.tag(text, threshold), list(self.types))
 
-    def _by_document(
+    def _by_document[T](
         self, documents: Iterable[Document], predict: Predict[T]
     ) -> Iterator[tuple[Document, Iterable[Offsets], Iterable[T]]]:
         """Each document, where its sentences' tokens lie, and a result for each sentence."""
@@ -210,9 +208,11 @@ class Tagger(Recognizer):
         spelled = [[spell_out(tokens, self.splitter) for tokens in each] for each in documents]
         as_read = [[characters for characters, _ in each] for each in spelled]
         found = self._predict(as_read, self._best_spans, long_texts.join_spans)
-        return list(map(widen, found, (owners for each in spelled for _, owners in each)))
+        return list(
+            map(widen, found, (owners for each in spelled for _, owners in each), strict=True)
+        )
 
-    def _predict(
+    def _predict[T](
         self, documents: Sequence[Sequence[Tokens]], read: Reader[list[T]], join: Join[list[T]]
     ) -> list[list[T]]:
         """A result for each sentence of the documents; an empty sentence's is empty."""
@@ -223,11 +223,11 @@ class Tagger(Recognizer):
             if all(0 < len(tokens) <= long_texts.LONGEST_SENTENCE for tokens in sentences):
                 return self._predictor.predict(list(filter(len, documents)), read)
             return self._predict_in_pieces(documents, read, join)
-        except (AttributeError, TypeError):  # looking at every token first would cost time
+        except AttributeError, TypeError:  # looking at every token first would cost time
             _require_tokens(sentences)
             raise
 
-    def _predict_in_pieces(
+    def _predict_in_pieces[T](
         self, documents: Sequence[Sequence[Tokens]], read: Reader[list[T]], join: Join[list[T]]
     ) -> list[list[T]]:
         """An endless sentence is many pieces, an ordinary one is one, and an empty one none."""
@@ -309,7 +309,7 @@ def _over_given_tokens(
     return found
 
 
-def _in_chunks(predict: Predict[T], documents: Iterable[Sequence[Tokens]]) -> Iterator[list[T]]:
+def _in_chunks[T](predict: Predict[T], documents: Iterable[Sequence[Tokens]]) -> Iterator[list[T]]:
     """The results of each document's sentences, lazily."""
     for chunk in _chunks(documents, first=1):
         results = iter(predict(chunk))

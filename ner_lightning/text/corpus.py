@@ -65,13 +65,13 @@ class Corpus:
             digest.update(b"\1")
         return digest.hexdigest()[:16]
 
-    def map_documents(self, change: Callable[[Document], Document]) -> "Corpus":
+    def map_documents(self, change: Callable[[Document], Document]) -> Corpus:
         return replace(self, documents=list(map(change, self.documents)))
 
-    def map_sentences(self, change: Callable[[Sentence], Sentence]) -> "Corpus":
+    def map_sentences(self, change: Callable[[Sentence], Sentence]) -> Corpus:
         return self.map_documents(lambda d: replace(d, sentences=list(map(change, d.sentences))))
 
-    def renamed(self, new_name: Callable[[str], str]) -> "Corpus":
+    def renamed(self, new_name: Callable[[str], str]) -> Corpus:
         """An empty name drops a type. Two spans that now have one type become one span."""
 
         def rename(sentence: Sentence) -> Sentence:
@@ -85,7 +85,7 @@ class Corpus:
 
         return self.map_sentences(rename)
 
-    def spelled_like(self, types: Iterable[str]) -> "Corpus":
+    def spelled_like(self, types: Iterable[str]) -> Corpus:
         """Make types that differ only in letter case one type; the first spelling wins."""
         spelling: dict[str, str] = {}
         for name in [*types, *self.type_counts]:
@@ -101,7 +101,7 @@ class Corpus:
         renamed = self.renamed(lambda name: spelling.get(name.casefold(), ""))
         return replace(renamed, notes=[*self.notes, note])
 
-    def not_labelling(self, types: Iterable[str]) -> "Corpus":
+    def not_labelling(self, types: Iterable[str]) -> Corpus:
         """Declare that entities of these types may occur without being marked."""
         if not (more := frozenset(types)):
             return self

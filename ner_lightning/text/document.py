@@ -64,7 +64,7 @@ class Document:
         spans: Sequence[Span] = (),
         unknowns: Sequence[Unknown] = (),
         line: int = 0,
-    ) -> "Document":
+    ) -> Document:
         """`offsets` say where each sentence's tokens lie. The rest is over characters too."""
         return cls((), text, line)._laid_out(cut_at(spans, offsets), spans, unknowns)
 
@@ -118,7 +118,7 @@ class Document:
         """Where those tokens lie in `text`."""
         return self.offsets if self.raw is None else locate(self.raw, self.tokens(splitter))
 
-    def split(self, splitter: Splitter, help_gold: bool) -> "Document":
+    def split(self, splitter: Splitter, help_gold: bool) -> Document:
         """In a model's own tokens. Training may `help_gold`, and cut them where a span needs it.
         Whatever is scored must not, since tagging cannot."""
         if self.raw is None and not splitter.marks_spaces:
@@ -131,13 +131,13 @@ class Document:
             splitter.marks_spaces,
         )
 
-    def with_spans(self, spans: Sequence[Span], offsets: Iterable[Offsets] = ()) -> "Document":
+    def with_spans(self, spans: Sequence[Span], offsets: Iterable[Offsets] = ()) -> Document:
         """With these spans over `text` in the place of its own, and any other tokens."""
         return self._laid_out(cut_at(spans, offsets or self.offsets), spans, self.unknowns)
 
     def beside(
         self, entities: Sequence[Span | Entity], splitter: Splitter
-    ) -> tuple["Document", list[list[Span]]]:
+    ) -> tuple[Document, list[list[Span]]]:
         """The document in tokens that fit both its own spans and a recognizer's entities, and
         those entities by sentence."""
         if self.raw is None:
@@ -149,7 +149,7 @@ class Document:
         found = [spans for _, spans in over_tokens(entities, offsets)]
         return self._laid_out(offsets, gold, self.unknowns), found
 
-    def part(self, first: int, after: int) -> "Document":
+    def part(self, first: int, after: int) -> Document:
         """Some of its sentences."""
         if self.raw is None or after - first == len(self.sentences):
             return replace(self, sentences=self.sentences[first:after])
@@ -162,7 +162,7 @@ class Document:
         spans: Sequence[Span],
         unknowns: Sequence[Unknown],
         marks_spaces: bool = False,
-    ) -> "Document":
+    ) -> Document:
         text, sentences = self.text, []
         before = self.sentences or [Sentence((), line=self.line)]
         starts = [own[0][0] for own in self.offsets[1:]]

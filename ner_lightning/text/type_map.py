@@ -15,7 +15,7 @@ class TypeMap:
     names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, flags: Iterable[str], setting: str = "--map") -> "TypeMap":
+    def parse(cls, flags: Iterable[str], setting: str = "--map") -> TypeMap:
         """From flags such as `PER=person` and `GPE=LOC,MISC=`."""
         names: dict[str, str] = {}
         spellings: dict[str, str] = {}  # so that `LOC` and `loc` do not become two types

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from lightning import LightningModule
@@ -26,7 +26,6 @@ from ner_lightning.training.initial_model import initial_network
 from ner_lightning.training.metrics import EntityScores, LossPerToken
 from ner_lightning.training.optimizers import build_optimizer, parameter_groups, rate_factor
 
-T = TypeVar("T")
 COUNTS = ("correct", "predicted", "gold", "tokens")  # callbacks may monitor them; no curves
 
 
@@ -143,7 +142,9 @@ class NerModule(LightningModule):
         with torch.autocast(self.device.type, enabled=False):
             return self.network(batch)
 
-    def _decode(self, states: Tensor, batch: Batch, read: Callable[[Decoded], list[T]]) -> list[T]:
+    def _decode[T](
+        self, states: Tensor, batch: Batch, read: Callable[[Decoded], list[T]]
+    ) -> list[T]:
         """What `read` takes from the decoder for each sentence of the batch."""
         found: dict[int, T] = {}
         with torch.autocast(self.device.type, enabled=False):

@@ -97,7 +97,7 @@ def test_threads_share_a_tagger_while_its_cache_turns_over(sample_run, tagger, m
     shared = Tagger.load(sample_run)
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(shared.tag, TEXTS * 2))
-    assert all(map(same, found, tagger.tag_many(TEXTS * 2)))
+    assert all(map(same, found, tagger.tag_many(TEXTS * 2), strict=True))
 
 
 def test_a_pickled_tagger_needs_no_folder_and_no_torch(sample_run, tagger):
@@ -142,7 +142,7 @@ def test_other_graphs_equal_torch(tmp_path, overrides):
         list(Tagger.load("run", engine=e).tag_many(texts)) for e in ("auto", "torch")
     )
     assert exported[-1]
-    assert all(map(same, exported, on_torch))
+    assert all(map(same, exported, on_torch, strict=True))
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

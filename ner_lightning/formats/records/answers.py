@@ -49,7 +49,7 @@ def _parsed(answer: str, text: str) -> Any:
         return None
     try:
         return json.JSONDecoder(strict=False).raw_decode(answer, start.start())[0]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadRecordError("the answer is not valid JSON", "mend it, or ask again") from None
 
 

@@ -1,12 +1,10 @@
 """What each format is cut into."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
-
-T = TypeVar("T", str, bytes)
+from typing import NamedTuple
 
 
-class Piece(NamedTuple, Generic[T]):
+class Piece[T: (str, bytes)](NamedTuple):
     """A part of a file, such as a row. Each piece is written once, and in order."""
 
     texts: Sequence[str]  # one document
