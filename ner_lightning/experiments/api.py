@@ -1,5 +1,7 @@
 """Training from Python. The command line reaches the same `jobs.single_run`."""
 
+from __future__ import annotations  # or inspect.signature would need the lazy imports
+
 import json
 import os
 import time

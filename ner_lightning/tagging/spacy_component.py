@@ -20,24 +20,6 @@ if TYPE_CHECKING:
     from ner_lightning.text.spans import Entity
 
 
-@Language.factory(
-    "ner_lightning",
-    default_config={"threshold": 0.0, "overwrite": False, "device": "cpu", "spans_key": "sc"},
-    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
-    retokenizes=True,
-)
-def make_component(
-    nlp: Language,
-    name: str,
-    path: str,
-    threshold: float | dict[str, float],
-    overwrite: bool,
-    device: str,
-    spans_key: str,
-) -> EntityTagger:
-    return EntityTagger(path, threshold, overwrite, device, spans_key)
-
-
 class EntityTagger:
     """Tags a Doc's text with the model's own tokens, so it finds what `Tagger.tag` finds. Like
     spaCy's own components it keeps the entities that are set already, unless `overwrite`."""
@@ -124,3 +106,21 @@ def _split_tokens(doc: Doc, edges: Sequence[int]) -> None:
     if not is_parsed:  # spaCy has just derived the sentences from a parse that is not there
         for token in doc:
             token.is_sent_start = sentence_starts.get(token.idx, False)
+
+
+@Language.factory(
+    "ner_lightning",
+    default_config={"threshold": 0.0, "overwrite": False, "device": "cpu", "spans_key": "sc"},
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    retokenizes=True,
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    path: str,
+    threshold: float | dict[str, float],
+    overwrite: bool,
+    device: str,
+    spans_key: str,
+) -> EntityTagger:
+    return EntityTagger(path, threshold, overwrite, device, spans_key)

@@ -51,7 +51,7 @@ def refusal(*flags):
     return ""
 
 
-@pytest.mark.parametrize("content", FILES, ids=lambda content: repr(content[:40]))
+@pytest.mark.parametrize("content", FILES, ids=range(len(FILES)))
 def test_advised_flags_work(content):
     Path("file").write_bytes(content)
     message = refusal()
@@ -60,7 +60,7 @@ def test_advised_flags_work(content):
         assert not all(refusal(*flags) for flags in ways), message
 
 
-@pytest.mark.parametrize("content", FILES, ids=lambda content: repr(content[:40]))
+@pytest.mark.parametrize("content", FILES, ids=range(len(FILES)))
 def test_predictions_are_not_told_of_the_golds_flags(content):
     Path("gold").write_text("Bo B-PER\nleft O\n")
     Path("file").write_bytes(content)
