@@ -44,6 +44,5 @@ class OnnxStages:
 
 def usable_cores() -> int:
     """The cores that this process may use, or fewer if a launcher has shared them out."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     share = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores or 1, int(share) if share.isdigit() else 8))
+    return max(1, min(os.process_cpu_count() or 1, int(share) if share.isdigit() else 8))
