@@ -64,6 +64,8 @@ def measure(system: System, task: str, work: Path) -> dict[str, Any]:
         return {"tags": system.tag_documents(read("test"))}
     if task == "cold":
         return {"tags": system.tag_tokens([SENTENCE.split()])}
+    if task != "small":  # some parts load on first use, which only a first pass should count
+        system.tag_tokens([SENTENCE.split()])
     if task == "sentence":
         result = {"tokens": milliseconds(lambda: system.tag_tokens([SENTENCE.split()]))}
         with contextlib.suppress(NotImplementedError):
