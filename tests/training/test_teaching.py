@@ -41,7 +41,7 @@ def test_the_text_may_lie_in_any_column_beside_amounts_with_commas(sample_run):
     with pytest.raises(NerError, match=r"'Note'.* data\.field$"):
         ner_lightning.train(settings)
     run = ner_lightning.train([*settings, "data.field=note"], path="run")
-    assert run.metrics["train_sentences"] == 9
+    assert run.metrics["taught"]["sentences"] == 9
 
 
 def test_json_that_starts_with_an_empty_record_is_not_taken_for_prose():
