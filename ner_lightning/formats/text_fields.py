@@ -53,7 +53,8 @@ def require_fields[R: tuple[Any, ...]](
     source: Source, records: Iterator[R], fields: Sequence[str]
 ) -> Iterator[R]:
     """A JSON file's records, once each field is found in one: a misspelt name must fail before
-    anything is written. A pipe cannot be read twice, so there it must be in the first lines."""
+    anything is written. A pipe cannot be read twice, so there it must be in the first lines.
+    Each of `records` is a line's number, its record, and anything else."""
     records, ahead = tee(records)
     start = islice((each for each in ahead if each[1]), max(len(source.head), 1))
     if (first := next(start, None)) is None:

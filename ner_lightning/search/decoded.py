@@ -55,14 +55,8 @@ class Decoded(ABC):
         sentences = self.starts.searchsorted(spans.starts, "right") - 1
         offsets = self.starts[sentences]
         starts, ends = (spans.starts - offsets).tolist(), (spans.ends - offsets).tolist()
-        made = map(
-            make,
-            starts,
-            ends,
-            map(self.types.__getitem__, spans.types.tolist()),
-            *values,
-            strict=True,
-        )
+        labels = map(self.types.__getitem__, spans.types.tolist())
+        made = map(make, starts, ends, labels, *values, strict=True)
         counts = np.bincount(sentences, minlength=len(self.lengths)).tolist()
         return [list(islice(made, count)) for count in counts]
 

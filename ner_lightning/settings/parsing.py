@@ -8,7 +8,7 @@ import difflib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from ner_lightning.errors import NerError
 from ner_lightning.settings.rules import Rule, one_of
@@ -41,7 +41,7 @@ def parse[T](schema: type[T], values: Any, group: str = "") -> T:
 def checked(value: Any, hint: Any, name: str) -> Any:
     """The value of the setting `name`, if it has the annotated type."""
     origin, inner = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType) and NoneType in inner and len(inner) == 2:
+    if origin is UnionType and NoneType in inner and len(inner) == 2:
         return None if value is None else checked(value, inner[0], name)
     if isinstance(hint, type) and is_dataclass(hint):
         return parse(hint, value, name)
@@ -60,7 +60,7 @@ def _rule(hint: Any) -> Rule:
         return Rule(own.wanted, lambda value: _rule(inner[0]).holds(value) and own.holds(value))
     if origin is Literal:
         return one_of(*inner)
-    if origin in (Union, UnionType):
+    if origin is UnionType:
         rules = list(map(_rule, inner))
         wanted = " or ".join(rule.wanted for rule in rules)
         return Rule(wanted, lambda value: any(rule.holds(value) for rule in rules))

@@ -108,6 +108,7 @@ def _split_tokens(doc: Doc, edges: Sequence[int]) -> None:
             token.is_sent_start = sentence_starts.get(token.idx, False)
 
 
+# Below the class, since spaCy evaluates these annotations as it registers the function.
 @Language.factory(
     "ner_lightning",
     default_config={"threshold": 0.0, "overwrite": False, "device": "cpu", "spans_key": "sc"},

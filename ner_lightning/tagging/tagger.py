@@ -208,9 +208,8 @@ class Tagger(Recognizer):
         spelled = [[spell_out(tokens, self.splitter) for tokens in each] for each in documents]
         as_read = [[characters for characters, _ in each] for each in spelled]
         found = self._predict(as_read, self._best_spans, long_texts.join_spans)
-        return list(
-            map(widen, found, (owners for each in spelled for _, owners in each), strict=True)
-        )
+        owners = (own for each in spelled for _, own in each)
+        return list(map(widen, found, owners, strict=True))
 
     def _predict[T](
         self, documents: Sequence[Sequence[Tokens]], read: Reader[list[T]], join: Join[list[T]]

@@ -159,9 +159,8 @@ def assemble(source: Source, form: str, rows: Iterable[TaggedSentence]) -> Corpu
             if inventory.bare and not inventory.bare.isdisjoint(tags):
                 first = next(i for i, tag in enumerate(tags) if tag in inventory.bare)
                 bare[len(sentences)] = (lines[first], tags[first])
-        sentences.append(
-            Sentence(list(map(words.setdefault, tokens, tokens, strict=True)), spans, lines[0])
-        )
+        interned = list(map(words.setdefault, tokens, tokens, strict=True))
+        sentences.append(Sentence(interned, spans, lines[0]))
         fields.append(own_fields or _NO_FIELDS)
 
     # These are faults only beside the rest of the file.
